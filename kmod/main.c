@@ -2,9 +2,9 @@
 #include <linux/module.h>
 #include <net/genetlink.h>
 
-#include "hooks.h"
-#include "netlink.h"
-#include "netns.h"
+#include "control/netlink.h"
+#include "core/net.h"
+#include "datapath/hooks.h"
 
 static int __init ringlb_init(void)
 {

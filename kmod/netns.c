@@ -2,11 +2,11 @@
 /* The life of a namespace's state. */
 #include <linux/mm.h>
 
-#include "change.h"
-#include "flow.h"
-#include "hooks.h"
-#include "netns.h"
-#include "stats.h"
+#include "control/change.h"
+#include "core/net.h"
+#include "core/stats.h"
+#include "datapath/hooks.h"
+#include "flow/flow.h"
 
 #define REFUSALS_PER_SECOND	1000
 #define ERRORS_PER_SECOND	1000

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # The kselftest collection. KSELFTEST is a kernel's tools/testing/selftests.
 
-TEST_PROGS := $(filter-out lib.sh,$(sort $(wildcard *.sh)))
-TEST_FILES := lib.sh lib $(wildcard unit/*.txt ../docs/examples)
-TEST_FILES += helpers/ynl_client.py $(KSELFTEST)/../../net/ynl
+FOLDERS := datapath control health failover tools stress
+
+TEST_PROGS := $(sort $(wildcard $(FOLDERS:=/*.sh)))
+TEST_FILES := $(wildcard lib/*.sh $(FOLDERS:=/*.py) unit/*.txt ../docs/examples)
+TEST_FILES += $(KSELFTEST)/../../net/ynl
 TEST_GEN_FILES := actor
 
 CFLAGS += -O2 -g -Wall -Wextra -Werror -pthread -I../kmod
@@ -11,14 +13,14 @@ LDLIBS += -lmnl
 
 include $(KSELFTEST)/lib.mk
 
-SOURCES := $(wildcard helpers/*.c)
-OBJECTS := $(SOURCES:helpers/%.c=$(OUTPUT)/%.o)
+SOURCES := $(wildcard lib/actor/*.c)
+OBJECTS := $(SOURCES:lib/actor/%.c=$(OUTPUT)/%.o)
 EXTRA_CLEAN := $(OBJECTS)
 
 $(OUTPUT)/actor: $(OBJECTS)
 	$(LINK.c) $^ $(LDLIBS) -o $@
 
-$(OBJECTS): $(OUTPUT)/%.o: helpers/%.c $(wildcard helpers/*.h) ../kmod/uapi/ringlb.h
+$(OBJECTS): $(OUTPUT)/%.o: lib/actor/%.c $(wildcard lib/actor/*.h) ../kmod/uapi/ringlb.h
 	$(COMPILE.c) $< -o $@
 
 .PHONY: tidy $(SOURCES:=.tidy)

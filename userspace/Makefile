@@ -4,6 +4,7 @@ O ?= ../build
 override O := $(abspath $(O))
 OBJ := $(O)/userspace
 UNIT := ../selftests/unit
+SHARED := $(wildcard ../kmod/shared/*.c)
 VERSION := 1.0.0
 
 PKG_CONFIG ?= pkg-config
@@ -20,7 +21,7 @@ lib_PACKAGES := libmnl libxxhash
 ringctl_PACKAGES := json-c
 ringd_PACKAGES := libevent libcurl
 
-objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)/*.c))
+objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)/*.c $(1)/*/*.c))
 libraries = $(shell $(PKG_CONFIG) --libs $(lib_PACKAGES) $(1)) -lm
 LIB := $(OBJ)/libringlb.a
 
@@ -33,13 +34,16 @@ all: $(addprefix $(O)/,$(PROGRAMS))
 $(addprefix $(O)/,$(PROGRAMS)): $(O)/%: $$(call objects,%) $(LIB)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,$($*_PACKAGES))
 
-$(LIB): $(call objects,lib) $(OBJ)/kmod/ring.o
+$(LIB): $(call objects,lib) $(SHARED:../%.c=$(OBJ)/%.o)
 	rm -f $@
 	$(AR) rcs $@ $^
 
+# A program's own headers are named from its folder.
+own_folder = -I$(firstword $(subst /, ,$(1)))
+
 $(OBJ)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(COMPILE)
+	$(COMPILE) $(call own_folder,$*)
 
 $(OBJ)/kmod/%.o: ../kmod/%.c Makefile
 	@mkdir -p $(@D)
@@ -86,16 +90,16 @@ run-fuzz-%: $(O)/fuzz-%
 		-print_final_stats=1 -artifact_prefix=$(O)/$*- \
 		-seed_inputs=$(UNIT)/$($*_SAMPLE) $(O)/corpus-$*
 
-TIDY := $(addsuffix .tidy,$(wildcard */*.c $(UNIT)/*.c $(UNIT)/fuzz/*.c))
+TIDY := $(addsuffix .tidy,$(wildcard */*.c */*/*.c $(UNIT)/*.c $(UNIT)/fuzz/*.c))
 .PHONY: $(TIDY)
 
 tidy: $(TIDY)
 
 $(TIDY): %.tidy:
-	@clang-tidy --quiet --warnings-as-errors='*' $* -- $(LANGUAGE) $(WARNINGS) \
+	@clang-tidy --quiet --warnings-as-errors='*' $* -- $(LANGUAGE) $(WARNINGS) $(call own_folder,$*) \
 		-DFUZZ_TARGET=fuzz_config -fno-caret-diagnostics
 
 clean:
 	rm -rf $(OBJ) $(addprefix $(O)/,$(PROGRAMS))
 
--include $(wildcard $(OBJ)/*/*.d $(OBJ)/unit/*/*.d)
+-include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d)

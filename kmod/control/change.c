@@ -9,10 +9,10 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
-#include "change.h"
-#include "flow.h"
-#include "hooks.h"
-#include "netlink.h"
+#include "control/change.h"
+#include "control/netlink.h"
+#include "datapath/hooks.h"
+#include "flow/flow.h"
 
 struct edit {
 	struct rb_node node;

@@ -4,7 +4,7 @@
 
 #include <linux/netlink.h>
 
-#include "backend.h"
+#include "service/backend.h"
 
 /* What a socket has staged. */
 struct ringlb_change {

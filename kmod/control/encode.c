@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Services, backends and flows as attributes, and the events that carry them. */
-#include "flow.h"
-#include "netlink.h"
+#include "control/netlink.h"
+#include "flow/flow.h"
 
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words)
 {

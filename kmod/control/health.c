@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that serve a health checker. */
-#include "change.h"
-#include "netlink.h"
-#include "path.h"
+#include "control/change.h"
+#include "control/netlink.h"
+#include "datapath/path.h"
 
 /* Returns how many members of @next have changed, or an error. */
 static int read_health(struct ringlb_config *next, const struct ringlb_config *running,

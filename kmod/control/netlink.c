@@ -3,8 +3,8 @@
 #include <linux/ctype.h>
 #include <linux/module.h>
 
-#include "change.h"
-#include "netlink.h"
+#include "control/change.h"
+#include "control/netlink.h"
 
 static int validate_addr(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {

@@ -5,7 +5,7 @@
 
 #include <net/genetlink.h>
 
-#include "service.h"
+#include "service/service.h"
 
 struct ringlb_flow;
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that only read. */
-#include "change.h"
-#include "flow.h"
-#include "netlink.h"
-#include "place.h"
+#include "control/change.h"
+#include "control/netlink.h"
+#include "flow/flow.h"
+#include "service/place.h"
 
 #define LOOKUP_PREFERENCES	16
 #define FLOW_ROOM		256	/* more than any flow's attributes */

@@ -3,7 +3,7 @@
 #include <linux/in.h>
 #include <net/ipv6.h>
 
-#include "change.h"
+#include "control/change.h"
 
 #define invalid(text) ringlb_fail(extack, -EINVAL, text)
 

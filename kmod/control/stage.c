@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that stage a change on a socket, and commit it. */
-#include "change.h"
-#include "netlink.h"
+#include "control/change.h"
+#include "control/netlink.h"
 
 static u32 get_uint(const struct nlattr *attr, u32 otherwise)
 {

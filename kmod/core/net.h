@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _RINGLB_NETNS_H
-#define _RINGLB_NETNS_H
+#ifndef _RINGLB_NET_H
+#define _RINGLB_NET_H
 
 #include <linux/mutex.h>
 #include <linux/netfilter.h>
@@ -75,4 +75,4 @@ int ringlb_net_prepare(struct ringlb_net *rn);
 int ringlb_netns_register(void);
 void ringlb_netns_unregister(void);
 
-#endif /* _RINGLB_NETNS_H */
+#endif /* _RINGLB_NET_H */

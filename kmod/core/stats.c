@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "packet.h"
-#include "stats.h"
+#include "core/stats.h"
+#include "packet/packet.h"
 
 #define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "core/trace.h"
 
 struct ringlb_stats __percpu *ringlb_stats_alloc(unsigned int n)
 {

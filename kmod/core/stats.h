@@ -4,7 +4,7 @@
 
 #include <linux/u64_stats_sync.h>
 
-#include "netns.h"
+#include "core/net.h"
 #include "uapi/ringlb.h"
 
 struct ringlb_packet;

@@ -8,7 +8,7 @@
 #include <linux/tracepoint.h>
 #include <net/ipv6.h>
 
-#include "addr.h"
+#include "shared/addr.h"
 
 #ifndef _RINGLB_TRACE_ONCE
 #define _RINGLB_TRACE_ONCE
@@ -88,7 +88,7 @@ TRACE_EVENT(ringlb_drop,
 #endif /* _RINGLB_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_PATH core
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

@@ -3,9 +3,9 @@
  * Modes dr, ipip and gue. The packet keeps the VIP as its destination, so the
  * stack cannot route it: this file does the work of forwarding.
  */
-#include "path.h"
-#include "route.h"
-#include "tunnel.h"
+#include "datapath/path.h"
+#include "packet/route.h"
+#include "packet/tunnel.h"
 
 /* The size of its largest fragment, if it was reassembled. */
 static unsigned int fragment_size(const struct ringlb_packet *pkt)

@@ -7,12 +7,12 @@
 #include <linux/if_vlan.h>
 #include <net/netfilter/nf_conntrack.h>
 
-#include "parse.h"
-#include "path.h"
-#include "rewrite.h"
-#include "route.h"
-#include "table.h"
-#include "track.h"
+#include "datapath/path.h"
+#include "flow/table.h"
+#include "flow/track.h"
+#include "packet/parse.h"
+#include "packet/rewrite.h"
+#include "packet/route.h"
 
 /* Conntrack gets one packet in each such period; it forgets UDP in 30 s. */
 #define REFRESH		roundup_pow_of_two(16 * HZ)

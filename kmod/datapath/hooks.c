@@ -8,10 +8,10 @@
 #include <linux/netfilter_bridge.h>
 #include <linux/netfilter_ipv4.h>
 
-#include "hooks.h"
-#include "parse.h"
-#include "path.h"
-#include "table.h"
+#include "datapath/hooks.h"
+#include "datapath/path.h"
+#include "flow/table.h"
+#include "packet/parse.h"
 
 /* IPv6 has the same numbers. */
 #define PRIORITY_EARLY	((NF_IP_PRI_RAW + NF_IP_PRI_CONNTRACK) / 2)

@@ -2,7 +2,7 @@
 #ifndef _RINGLB_HOOKS_H
 #define _RINGLB_HOOKS_H
 
-#include "netns.h"
+#include "core/net.h"
 
 /* hooks.c. Unregistering does not wait for hooks that are running. */
 int ringlb_hooks_register(struct ringlb_net *rn);

@@ -7,10 +7,10 @@
 #include <linux/icmpv6.h>
 #include <net/ip6_checksum.h>
 
-#include "nat.h"
-#include "path.h"
-#include "place.h"
-#include "route.h"
+#include "datapath/path.h"
+#include "packet/nat.h"
+#include "packet/route.h"
+#include "service/place.h"
 
 /* Rewriting sums the error afresh, which must not make a damaged one look whole. */
 static bool is_intact(struct ringlb_packet *pkt)

@@ -6,8 +6,8 @@
 #ifndef _RINGLB_PATH_H
 #define _RINGLB_PATH_H
 
-#include "flow.h"
-#include "packet.h"
+#include "flow/flow.h"
+#include "packet/packet.h"
 
 /* request.c: from clients */
 unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow);

@@ -5,10 +5,10 @@
  * with only its REPLY key. The first to answer with anything but a reset gets
  * the REQUEST key too; the others stay to swallow their backends' resets.
  */
-#include "nat.h"
-#include "path.h"
-#include "place.h"
-#include "track.h"
+#include "datapath/path.h"
+#include "flow/track.h"
+#include "packet/nat.h"
+#include "service/place.h"
 
 static struct ringlb_flow *find_candidate(struct ringlb_net *rn,
 					  const struct ringlb_tuple *request,

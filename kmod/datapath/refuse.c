@@ -6,8 +6,8 @@
 #include <net/netfilter/ipv4/nf_reject.h>
 #include <net/netfilter/ipv6/nf_reject.h>
 
-#include "path.h"
-#include "route.h"
+#include "datapath/path.h"
+#include "packet/route.h"
 
 static bool may_answer(struct ringlb_packet *pkt, struct ratelimit_state *limit)
 {

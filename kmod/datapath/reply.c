@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packets from backends. */
-#include "nat.h"
-#include "path.h"
-#include "route.h"
-#include "track.h"
+#include "datapath/path.h"
+#include "flow/track.h"
+#include "packet/nat.h"
+#include "packet/route.h"
 
 /* At the early hook: undo snat, and mark the reply for the firewall. */
 unsigned int ringlb_reply_arrives(struct ringlb_packet *pkt, const struct ringlb_key *key)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packets from clients. */
-#include "nat.h"
-#include "path.h"
-#include "place.h"
-#include "track.h"
+#include "datapath/path.h"
+#include "flow/track.h"
+#include "packet/nat.h"
+#include "service/place.h"
 
 static noinline unsigned int forward_direct(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 					    const struct ringlb_config *config)

@@ -2,7 +2,7 @@
 #include <linux/slab.h>
 #include <net/dst.h>
 
-#include "table.h"
+#include "flow/table.h"
 
 #define SHARDS_PER_CPU	4
 

@@ -18,7 +18,7 @@
 
 #include <linux/rhashtable.h>
 
-#include "backend.h"
+#include "service/backend.h"
 
 #define RINGLB_SHARD_BITS	6
 #define RINGLB_WALK_BATCH	256	/* flows, between chances to yield the CPU */

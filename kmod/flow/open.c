@@ -4,8 +4,8 @@
 #include <linux/slab.h>
 #include <net/ip.h>
 
-#include "flow.h"
-#include "route.h"
+#include "flow/flow.h"
+#include "packet/route.h"
 
 #define EVICT_TRIES	8
 #define PORT_TRIES	128U

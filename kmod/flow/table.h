@@ -3,7 +3,7 @@
 #ifndef _RINGLB_TABLE_H
 #define _RINGLB_TABLE_H
 
-#include "flow.h"
+#include "flow/flow.h"
 
 /* Spares the first 12,000 flows the rehashing, at 256 KiB. */
 #define RINGLB_MIN_BUCKETS	32768

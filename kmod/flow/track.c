@@ -4,7 +4,7 @@
  * follows on from what was seen may change the state, so that a stray segment
  * or a blind reset does not end a flow.
  */
-#include "track.h"
+#include "flow/track.h"
 
 /* How much may be lost before it reaches this host, with tracking kept up. */
 #define MAX_HOLE	BIT(18)

@@ -2,8 +2,8 @@
 #ifndef _RINGLB_TRACK_H
 #define _RINGLB_TRACK_H
 
-#include "flow.h"
-#include "packet.h"
+#include "flow/flow.h"
+#include "packet/packet.h"
 
 void ringlb_track_start(struct ringlb_sender sender[2], const struct ringlb_segment *seg,
 			enum ringlb_dir dir);

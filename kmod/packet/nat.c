@@ -3,10 +3,10 @@
 #include <linux/netfilter_bridge.h>
 #include <net/ip6_checksum.h>
 
-#include "flow.h"
-#include "nat.h"
-#include "rewrite.h"
-#include "route.h"
+#include "flow/flow.h"
+#include "packet/nat.h"
+#include "packet/rewrite.h"
+#include "packet/route.h"
 
 static void sum_error(struct ringlb_packet *pkt)
 {

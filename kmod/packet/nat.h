@@ -6,7 +6,7 @@
 #ifndef _RINGLB_NAT_H
 #define _RINGLB_NAT_H
 
-#include "packet.h"
+#include "packet/packet.h"
 
 unsigned int ringlb_nat_early(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			      enum ringlb_side first);

@@ -7,8 +7,8 @@
 #include <net/ipv6.h>
 #include <net/tcp.h>
 
-#include "addr.h"
-#include "netns.h"
+#include "core/net.h"
+#include "shared/addr.h"
 
 /* In host order. All zero unless the packet is TCP. */
 struct ringlb_segment {

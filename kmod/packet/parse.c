@@ -6,7 +6,7 @@
 #include <net/ndisc.h>
 #include <net/netfilter/ipv6/nf_defrag_ipv6.h>
 
-#include "parse.h"
+#include "packet/parse.h"
 
 #define ND_OPTION_UNIT	8	/* bytes */
 

@@ -3,7 +3,7 @@
 #ifndef _RINGLB_PARSE_H
 #define _RINGLB_PARSE_H
 
-#include "packet.h"
+#include "packet/packet.h"
 
 bool ringlb_parse(struct ringlb_packet *pkt, unsigned int words);
 bool ringlb_parse_malformed(struct ringlb_packet *pkt);

@@ -3,7 +3,7 @@
 #ifndef _RINGLB_REWRITE_H
 #define _RINGLB_REWRITE_H
 
-#include "packet.h"
+#include "packet/packet.h"
 
 void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			  enum ringlb_side first);

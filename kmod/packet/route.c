@@ -3,7 +3,7 @@
 #include <linux/netfilter_ipv6.h>
 #include <net/addrconf.h>
 
-#include "route.h"
+#include "packet/route.h"
 
 static struct dst_entry *route4(struct net *net, __be32 addr, struct ringlb_traffic traffic,
 				__be32 *saddr)

@@ -7,8 +7,8 @@
 #include <net/ip6_route.h>
 #include <net/route.h>
 
-#include "compat.h"
-#include "packet.h"
+#include "core/compat.h"
+#include "packet/packet.h"
 
 /* What a route is to carry, for policy routing and IPsec. */
 struct ringlb_traffic {

@@ -6,8 +6,8 @@
 #include <net/ip_tunnels.h>
 #include <net/udp.h>
 
-#include "route.h"
-#include "tunnel.h"
+#include "packet/route.h"
+#include "packet/tunnel.h"
 
 #define GUE_HLEN	(sizeof(struct udphdr) + sizeof(struct guehdr))
 #define DYNAMIC_PORTS	0xc000

@@ -2,7 +2,7 @@
 #ifndef _RINGLB_TUNNEL_H
 #define _RINGLB_TUNNEL_H
 
-#include "packet.h"
+#include "packet/packet.h"
 
 /* The way to one backend, for a packet that is not rewritten. */
 struct ringlb_hop {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
-#include "backend.h"
-#include "netlink.h"
+#include "control/netlink.h"
+#include "service/backend.h"
 
 static int backend_cmp(const struct ringlb_addr *addr, u16 port,
 		       const struct rb_node *node)

@@ -4,8 +4,8 @@
 
 #include <net/dst_cache.h>
 
-#include "service.h"
-#include "stats.h"
+#include "core/stats.h"
+#include "service/service.h"
 
 enum ringlb_dir {
 	RINGLB_REQUEST,

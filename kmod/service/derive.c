@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "backend.h"
+#include "service/backend.h"
 
 /* With less than this part of the ring usable, walks would grow long. */
 #define SPARE_BELOW	8

@@ -2,7 +2,7 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
-#include "host.h"
+#include "service/host.h"
 
 int ringlb_hosts_init(struct ringlb_net *rn)
 {

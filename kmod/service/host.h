@@ -9,8 +9,8 @@
 #include <linux/hash.h>
 #include <linux/rculist.h>
 
-#include "addr.h"
-#include "netns.h"
+#include "core/net.h"
+#include "shared/addr.h"
 
 #define RINGLB_HOST_BITS	15
 

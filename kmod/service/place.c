@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "place.h"
+#include "service/place.h"
 
 /*
  * After this many vnodes a walk leaves the ring and tries each backend once.

@@ -3,7 +3,7 @@
 #ifndef _RINGLB_PLACE_H
 #define _RINGLB_PLACE_H
 
-#include "backend.h"
+#include "service/backend.h"
 
 #define RINGLB_PROBES	3
 

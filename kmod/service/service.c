@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
-#include "backend.h"
-#include "netlink.h"
-#include "service.h"
+#include "control/netlink.h"
+#include "service/backend.h"
+#include "service/service.h"
 
 #define FIRST_ROOM	8
 

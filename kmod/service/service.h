@@ -13,7 +13,7 @@
 
 #include <linux/refcount.h>
 
-#include "host.h"
+#include "service/host.h"
 
 struct ringlb_backend;
 

@@ -8,7 +8,7 @@
 
 #include <linux/in6.h>
 
-#include "ring.h"
+#include "shared/ring.h"
 
 struct ringlb_addr {
 	__be32 word[RINGLB_IPV6_WORDS];	/* unused words are zero */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "ring.h"
+#include "shared/ring.h"
 
 #define IPV6_GROUPS	8
 #define RESCHED_EVERY	4096

@@ -13,7 +13,7 @@
 #include <linux/string.h>
 #include <linux/types.h>
 #else
-#include "kernel_shim.h"
+#include "util/kernel_shim.h"
 #endif
 
 #include "uapi/ringlb.h"

@@ -5,8 +5,8 @@
 #	client ---------- lb ---------- server
 #	             front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 # Each step adds a backend, reweights one, or drains or restores one. Those
 # that were added are deleted again to make room, and never have a held flow.

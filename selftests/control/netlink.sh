@@ -5,8 +5,8 @@
 #	(actor) ---------- lb ---------- (actor)	other
 #	              front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 two_services() {
 	service tcp

@@ -6,8 +6,8 @@
 #	client ---------- lb ---------- server
 #	             front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 # The actor's checks, with the client in its place: ynl act|answers|fails_with ...
 ynl() {
@@ -80,7 +80,7 @@ a_refusal_names_the_attribute_or_says_why() {
 
 socket_rig
 mkfifo "$SCRATCH"/ynl.{in,out}
-nsenter --net=/run/netns/lb /usr/bin/python3 -B "$HERE/ynl_client.py" "$HERE/ynl" \
+nsenter --net=/run/netns/lb /usr/bin/python3 -B "$HERE/control/ynl_client.py" "$HERE/ynl" \
 	"$RINGLB_SRC/kmod/uapi/ringlb.yaml" <"$SCRATCH/ynl.in" >"$SCRATCH/ynl.out" &
 exec {to_ynl}>"$SCRATCH/ynl.in" {from_ynl}<"$SCRATCH/ynl.out"
 once a_service_is_made_used_and_read_back

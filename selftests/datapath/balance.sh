@@ -5,8 +5,8 @@
 #	client ---------- lb ---------- server
 #	             front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 flows_are_spread_and_keep_their_source() {
 	local clients before

@@ -7,8 +7,8 @@
 #	  eth0.7   front.7  back.8      eth0.8     networks 7 and 8
 #	  port     left -br0- right     port       network 3, on one bridge
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 target='' origin='' on_link=''
 

@@ -6,9 +6,9 @@
 #	                |       +--- web1, web2, web3
 #	               far	network 3, by a route with an MTU of 1400
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
-# shellcheck source=lib/fleet.sh
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
 
 NARROW=1400

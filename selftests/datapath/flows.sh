@@ -5,8 +5,8 @@
 #	(actor) ---------- lb ---------- (actor)
 #	              front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 tcp_goes_through_its_states() {
 	service tcp

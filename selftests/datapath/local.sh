@@ -6,8 +6,8 @@
 #	             front  back
 #	           lo: 10.5.0.1, the local backend; 10.5.0.2, a local VIP
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 # Sets $here, the local backend, and $local_vip.
 addresses() {

@@ -5,8 +5,8 @@
 #	client ------ near ------ lb ------ far ------ server
 #	        net 1       net 3     net 4      net 2
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 routed_rig() {
 	add_namespaces lb near far client server

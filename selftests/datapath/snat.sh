@@ -7,8 +7,8 @@
 #
 # The server has no route to network 9, where some clients are.
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 first='' last=''
 

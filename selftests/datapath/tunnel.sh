@@ -5,9 +5,9 @@
 #	(actor) ---------- lb ---------- (actor)
 #	              front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
-# shellcheck source=lib/fleet.sh
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
 
 # comes_out PATTERN: as $mode carries it. Sets $outer_source and $outer_target.

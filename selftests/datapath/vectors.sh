@@ -5,10 +5,10 @@
 #	(actor) ---------- lb ---------- (actor)
 #	              front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
-VECTORS=$HERE/vectors.txt
+VECTORS=$HERE/unit/vectors.txt
 
 # Sets $protocol_of, $vip_of and $tunnelled for each service, and applies them all.
 apply_vectors() {

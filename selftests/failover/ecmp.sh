@@ -5,9 +5,9 @@
 #	client ------ router ---+--- lb, lb2, lb3, and later lb4
 #	                        +--- web1, web2, web3
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
-# shellcheck source=lib/fleet.sh
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
 
 # start_bird NS CONFIGURATION

@@ -6,8 +6,8 @@
 #	(actor) ---------- lb ---------- (actor)
 #	              front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 PROBE=1
 

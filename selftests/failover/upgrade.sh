@@ -5,10 +5,10 @@
 #	client ---------- lb ---------- server
 #	             front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
-RELOAD=$RINGLB_SRC/userspace/reload/ringlb-reload
+RELOAD=$RINGLB_SRC/userspace/dist/ringlb-reload
 # Within TCP's first window, so that the client always has something to send
 # again. A hold is long on the debug kernel.
 EXCHANGE=(size 10000 timeout 300000)

@@ -8,9 +8,9 @@
 #
 # The two bridges are in the namespace 'switch'. lb is the standby.
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
-# shellcheck source=lib/fleet.sh
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
 
 rig() {

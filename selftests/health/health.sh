@@ -8,9 +8,9 @@
 # Each web host echoes on port 8080, and answers the client by way of lb. web3 also
 # answers for all of 10.4.0.0/16, and swallows what is sent to 10.5.0.0/16.
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
-# shellcheck source=lib/fleet.sh
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
 
 # No check that should pass can time out, however slow the guest is.

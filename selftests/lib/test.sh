@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # What every test sources. A test builds a rig, names its cases and runs them:
 #
-#	source "$(dirname "$0")/lib.sh"
+#	source "$(dirname "$0")/../lib/test.sh"
 #
 #	a_client_is_served() {
 #		service tcp
@@ -19,7 +19,7 @@
 # RINGLB_CASE='*glob*' runs only the cases that match, and RINGLB_PATIENCE=SECONDS
 # makes those that fail give up sooner.
 #
-#	lib/actor.sh	commands to the actor (helpers/actor.c), and checks
+#	lib/actor.sh	commands to the actor (lib/actor/actor.c), and checks
 #	lib/rig.sh	addresses, namespaces and the usual service
 #	lib/wire.sh	one flow, packet by packet
 #
@@ -29,7 +29,8 @@
 set -u
 shopt -s extglob
 
-HERE=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+# The top of the installed collection.
+HERE=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 
 if [[ ! -v RINGLB_SRC ]]; then
 	echo "Bail out! These tests load a kernel module. 'make test' runs them in a guest."
@@ -38,11 +39,11 @@ fi
 
 # shellcheck source=/dev/null
 source "$HERE/../kselftest/ktap_helpers.sh"
-# shellcheck source=lib/actor.sh
+# shellcheck source=../lib/actor.sh
 source "$HERE/lib/actor.sh"
-# shellcheck source=lib/rig.sh
+# shellcheck source=../lib/rig.sh
 source "$HERE/lib/rig.sh"
-# shellcheck source=lib/wire.sh
+# shellcheck source=../lib/wire.sh
 source "$HERE/lib/wire.sh"
 
 cases=()

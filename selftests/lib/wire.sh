@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154 # lib/rig.sh sets the addresses
-# One flow through wire_rig, packet by packet, in the words of helpers/packet.h.
+# One flow through wire_rig, packet by packet, in the words of lib/actor/packet.h.
 #
 #	$protocol	tcp or udp
 #	$from, $via	the client and the service, as ADDR:PORT

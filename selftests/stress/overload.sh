@@ -7,8 +7,8 @@
 #
 # The backends answer the flood, so that its flows are not merely unanswered.
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 MAX_FLOWS=100
 

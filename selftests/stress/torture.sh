@@ -8,8 +8,8 @@
 #	  flood      front  back			  tap
 #	                 spare (a macvlan on back)
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 DURATION=${RINGLB_TORTURE_SECONDS:-10}
 JOBS=()

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Bash completion, against the running module.
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 # offers PATTERN WORD...: the last word is the one at the cursor.
 # shellcheck disable=SC2034 # the completion reads these
@@ -61,7 +61,7 @@ set +u
 BASH_COMPLETION_COMPAT_DIR=/nonexistent source /usr/share/bash-completion/bash_completion
 set -u
 # shellcheck source=/dev/null
-source "$RINGLB_SRC/userspace/completion/ringctl"
+source "$RINGLB_SRC/userspace/dist/ringctl"
 
 add_namespaces lb
 once commands_and_options_come_from_the_help

@@ -5,8 +5,8 @@
 #	(actor) ---------- lb ---------- (actor)
 #	              front  back
 
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
 
 a_service_is_built_shown_and_deleted() {
 	ctl service add web tcp "$vip:80" fastpath on idle-timeout 5m

@@ -2,10 +2,10 @@
 /* What goes to the kernel comes back the same, and what it reports becomes metrics. */
 #include <linux/genetlink.h>
 
-#include "metrics.h"
-#include "options.h"
+#include "client/attr.h"
+#include "client/metrics.h"
+#include "model/options.h"
 #include "unit.h"
-#include "wire.h"
 
 #define WEB	"service web tcp 192.0.2.1:80 "
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading and writing configuration files. */
-#include "grammar.h"
-#include "lines.h"
+#include "model/grammar.h"
+#include "syntax/lines.h"
 #include "unit.h"
 
 #define WEB	"service web tcp 192.0.2.1:80 "

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Importing the rules of ipvsadm. */
-#include "ipvs.h"
+#include "import/ipvs.h"
+#include "import/weights.h"
 #include "unit.h"
-#include "weights.h"
 
 #define SERVICE	"-A -t 192.0.2.1:80 "
 #define SERVER	"\n-a -t 192.0.2.1:80 -r "

@@ -2,7 +2,7 @@
 /* Runs every TEST(), or those that match the pattern in the first argument. */
 #include <math.h>
 
-#include "grammar.h"
+#include "model/grammar.h"
 #include "unit.h"
 
 struct kept {

@@ -3,7 +3,7 @@
 #ifndef RINGLB_NAIVE_H
 #define RINGLB_NAIVE_H
 
-#include "config.h"
+#include "model/config.h"
 
 struct mark {
 	u32 position;

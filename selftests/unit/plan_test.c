@@ -2,9 +2,9 @@
 /* What a plan finds different, and what it says will move. */
 #include <math.h>
 
-#include "movement.h"
 #include "naive.h"
-#include "nearby.h"
+#include "ring/movement.h"
+#include "ring/nearby.h"
 #include "unit.h"
 
 #define WEB	"service web tcp 192.0.2.1:80 "

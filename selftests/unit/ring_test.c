@@ -2,8 +2,8 @@
 /* The ring against its definition: fixed vectors, and properties over random services. */
 #include <math.h>
 
-#include "mapping.h"
 #include "naive.h"
+#include "ring/mapping.h"
 #include "unit.h"
 
 #define ROUNDS	200

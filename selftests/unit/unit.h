@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "config.h"
+#include "model/config.h"
 
 #define TEST(name)							\
 	static void name(void **state);					\

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "human.h"
-#include "ring.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "output/human.h"
+#include "shared/ring.h"
 
 #define LARGE_RING	(1 << 20)
 

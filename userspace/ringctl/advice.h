@@ -3,7 +3,7 @@
 #ifndef RINGCTL_ADVICE_H
 #define RINGCTL_ADVICE_H
 
-#include "plan.h"
+#include "model/plan.h"
 
 void advise_on_plan(const struct plan *plan);
 /* Looks at the host, in the caller's network namespace. */

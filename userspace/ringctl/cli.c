@@ -5,8 +5,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "grammar.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/grammar.h"
 
 static int enter_netns(const char *name, struct error *err)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the commands share. Each returns 0, or fills in cli->err and returns -1. */
-#ifndef RINGCTL_H
-#define RINGCTL_H
+#ifndef RINGCTL_CLI_H
+#define RINGCTL_CLI_H
 
-#include "client.h"
+#include "client/client.h"
 
 struct cli {
 	bool json;

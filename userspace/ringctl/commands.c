@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of commands, and the help that is printed from it. */
-#include "options.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/options.h"
 
 #define OPTION_COLUMN	30
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "advice.h"
-#include "report.h"
-#include "validate.h"
+#include "model/validate.h"
+#include "output/report.h"
 
 #define ATTEMPTS	500
 #define BACKOFF_STEP_US	2000

@@ -3,7 +3,7 @@
 #ifndef RINGCTL_EDIT_H
 #define RINGCTL_EDIT_H
 
-#include "ringctl.h"
+#include "cli.h"
 
 enum scope {
 	SCOPE_SERVICE,

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "ringctl.h"
+#include "cli.h"
 
 #define MAX_CHOICES	32
 

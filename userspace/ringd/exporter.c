@@ -8,9 +8,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "client/metrics.h"
 #include "kernel.h"
 #include "loop.h"
-#include "metrics.h"
 
 #define IDLE_SECONDS		30
 #define MAX_HEADERS_SIZE	8192

@@ -3,7 +3,7 @@
 #ifndef RINGD_EXPORTER_H
 #define RINGD_EXPORTER_H
 
-#include "address.h"
+#include "syntax/address.h"
 
 int exporter_start(const struct endpoint *at, struct error *err);
 

@@ -3,7 +3,7 @@
 #ifndef RINGD_KERNEL_H
 #define RINGD_KERNEL_H
 
-#include "client.h"
+#include "client/client.h"
 
 /* As client_open(), but it never loads a module that the operator has unloaded. */
 struct client *kernel_open(struct error *err);

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <time.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 #define CALLBACKS_PER_POLL	16
 #define QUIET_MS		10000

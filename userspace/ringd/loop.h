@@ -5,7 +5,7 @@
 
 #include <event2/event.h>
 
-#include "base.h"
+#include "util/base.h"
 
 /*
  * An answer that has come is read before any check is timed out, and a busy

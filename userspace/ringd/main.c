@@ -5,12 +5,12 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "check/http.h"
 #include "daemon.h"
 #include "exporter.h"
-#include "http.h"
 #include "routes.h"
+#include "syntax/value.h"
 #include "target.h"
-#include "value.h"
 
 #define DEFAULT_METRICS		"127.0.0.1:9782"
 /* For netlink, the event loops and scrapes. */

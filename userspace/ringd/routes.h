@@ -6,7 +6,7 @@
 #ifndef RINGD_ROUTES_H
 #define RINGD_ROUTES_H
 
-#include "address.h"
+#include "syntax/address.h"
 
 #define ROUTE_PROTOCOL		82
 #define DEFAULT_ROUTE_TABLE	82

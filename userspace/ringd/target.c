@@ -2,7 +2,7 @@
 #include "target.h"
 
 #include "daemon.h"
-#include "names.h"
+#include "model/names.h"
 
 /* 2^32 over the golden ratio: any run of its multiples is spread evenly. */
 #define PHASE_STEP	0x9e3779b9U

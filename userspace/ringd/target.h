@@ -5,7 +5,7 @@
 
 #include <sys/queue.h>
 
-#include "attempt.h"
+#include "check/attempt.h"
 
 TAILQ_HEAD(queue, target);
 

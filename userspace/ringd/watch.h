@@ -3,7 +3,7 @@
 #ifndef RINGD_WATCH_H
 #define RINGD_WATCH_H
 
-#include "config.h"
+#include "model/config.h"
 
 struct client;
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "targets.h"
 
-#include "grammar.h"
-#include "ipvs.h"
-#include "lines.h"
-#include "movement.h"
-#include "options.h"
-#include "unicode.h"
-#include "validate.h"
+#include "import/ipvs.h"
+#include "model/grammar.h"
+#include "model/options.h"
+#include "model/validate.h"
+#include "ring/movement.h"
+#include "syntax/lines.h"
+#include "util/unicode.h"
 
 #define MOST_VNODES	20000
 #define MOST_WORDS	64

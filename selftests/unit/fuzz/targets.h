@@ -3,7 +3,7 @@
 #ifndef RINGLB_FUZZ_TARGETS_H
 #define RINGLB_FUZZ_TARGETS_H
 
-#include "base.h"
+#include "util/base.h"
 
 /* They return whether the input was accepted. */
 bool fuzz_config(const u8 *data, size_t size);

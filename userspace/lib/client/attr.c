@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "wire.h"
+#include "client/attr.h"
 
 #include <sys/param.h>
 
-#include "options.h"
+#include "model/options.h"
 
 static void put_address(struct nlmsghdr *message, u16 type, const struct address *address)
 {

@@ -3,8 +3,8 @@
 #ifndef RINGLB_WIRE_H
 #define RINGLB_WIRE_H
 
-#include "client.h"
-#include "netlink.h"
+#include "client/client.h"
+#include "client/netlink.h"
 
 void wire_put_service(struct nlmsghdr *message, const struct service *service);
 void wire_put_backend(struct nlmsghdr *message, const struct backend *backend);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "client.h"
+#include "client/client.h"
 
 #include <errno.h>
 #include <linux/genetlink.h>
 
-#include "plan.h"
-#include "wire.h"
+#include "client/attr.h"
+#include "model/plan.h"
 
 #define READ_ATTEMPTS	100
 

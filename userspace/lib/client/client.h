@@ -3,7 +3,7 @@
 #ifndef RINGLB_CLIENT_H
 #define RINGLB_CLIENT_H
 
-#include "config.h"
+#include "model/config.h"
 
 #define HEALTH_STALE_MS		5000
 #define MAX_PREFERENCES		16

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "metrics.h"
+#include "client/metrics.h"
 
 #include <inttypes.h>
 
-#include "mapping.h"
-#include "names.h"
+#include "model/names.h"
+#include "ring/mapping.h"
 
 struct metric {
 	const char *name;

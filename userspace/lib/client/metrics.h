@@ -3,7 +3,7 @@
 #ifndef RINGLB_METRICS_H
 #define RINGLB_METRICS_H
 
-#include "client.h"
+#include "client/client.h"
 
 /* Builds no ring, so it costs little more than reading the snapshot did. */
 void metrics_write(FILE *out, const struct snapshot *snapshot);

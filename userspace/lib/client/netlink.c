@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "netlink.h"
+#include "client/netlink.h"
 
 #include <errno.h>
 #include <linux/genetlink.h>
 
-#include "client.h"
+#include "client/client.h"
 
 #define LARGEST_ITEM	(2 * RINGLB_MAX_CHECK)
 #define EVENT_BACKLOG	(1 << 20)

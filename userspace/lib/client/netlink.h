@@ -5,7 +5,7 @@
 
 #include <libmnl/libmnl.h>
 
-#include "base.h"
+#include "util/base.h"
 
 #define NETLINK_BUFFER_SIZE	65536
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "ipvs.h"
+#include "import/ipvs.h"
 
 #include <stdarg.h>
 #include <strings.h>
 
-#include "ipvs_rule.h"
-#include "lines.h"
-#include "names.h"
-#include "options.h"
-#include "validate.h"
-#include "weights.h"
+#include "import/ipvs_rule.h"
+#include "import/weights.h"
+#include "model/names.h"
+#include "model/options.h"
+#include "model/validate.h"
+#include "syntax/lines.h"
 
 struct rules {
 	struct ipvs_rule *rule;

@@ -3,7 +3,7 @@
 #ifndef RINGLB_IPVS_H
 #define RINGLB_IPVS_H
 
-#include "config.h"
+#include "model/config.h"
 
 enum loss {
 	LOSS_DIFFERS,

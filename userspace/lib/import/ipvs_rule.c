@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "ipvs_rule.h"
+#include "import/ipvs_rule.h"
 
 #include <ctype.h>
 
-#include "value.h"
+#include "syntax/value.h"
 
 #define DEFAULT_PERSISTENCE	300
 

@@ -3,7 +3,7 @@
 #ifndef RINGLB_IPVS_RULE_H
 #define RINGLB_IPVS_RULE_H
 
-#include "address.h"
+#include "syntax/address.h"
 
 enum ipvs_kind {
 	IPVS_NO_KIND,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "weights.h"
+#include "import/weights.h"
 
 #include <sys/param.h>
 

@@ -3,7 +3,7 @@
 #ifndef RINGLB_WEIGHTS_H
 #define RINGLB_WEIGHTS_H
 
-#include "base.h"
+#include "util/base.h"
 
 enum fit {
 	FIT_UNCHANGED,

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "check.h"
+#include "model/check.h"
 
 #include <strings.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 #define HEX_PREFIX	"hex:"
 

@@ -3,7 +3,7 @@
 #ifndef RINGLB_CHECK_H
 #define RINGLB_CHECK_H
 
-#include "words.h"
+#include "syntax/words.h"
 
 #define CHECK_MAX_PAYLOAD	448	/* two fit in RINGLB_MAX_CHECK as hex */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "config.h"
+#include "model/config.h"
 
 struct text backend_identity(const struct backend *backend)
 {

@@ -3,8 +3,8 @@
 #ifndef RINGLB_CONFIG_H
 #define RINGLB_CONFIG_H
 
-#include "address.h"
-#include "check.h"
+#include "model/check.h"
+#include "syntax/address.h"
 
 #define for_each_of(type, item, array, count) \
 	for (typeof(type) *(item) = (array); (item) && (item) < (array) + (count); (item)++)

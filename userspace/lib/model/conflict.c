@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rules between services. Each sorts and sweeps, so a large file stays quick. */
-#include "names.h"
-#include "validate.h"
+#include "model/names.h"
+#include "model/validate.h"
 
 /* Ports of one address that a service listens on, or that it sends to. */
 struct span {

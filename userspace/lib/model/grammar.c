@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "grammar.h"
+#include "model/grammar.h"
 
 #include <strings.h>
 
-#include "lines.h"
-#include "names.h"
-#include "options.h"
-#include "validate.h"
-#include "value.h"
+#include "model/names.h"
+#include "model/options.h"
+#include "model/validate.h"
+#include "syntax/lines.h"
+#include "syntax/value.h"
 
 struct reading {
 	struct config *config;

@@ -3,7 +3,7 @@
 #ifndef RINGLB_GRAMMAR_H
 #define RINGLB_GRAMMAR_H
 
-#include "config.h"
+#include "model/config.h"
 
 int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE]);
 /* NAME tcp|udp VIP:PORT[-PORT] [OPTION VALUE]... */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "names.h"
+#include "model/names.h"
 
 const char *const adopt_names[] = {
 	[RINGLB_ADOPT_HASH] = "hash",

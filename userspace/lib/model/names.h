@@ -3,7 +3,7 @@
 #ifndef RINGLB_NAMES_H
 #define RINGLB_NAMES_H
 
-#include "base.h"
+#include "util/base.h"
 
 extern const char *const adopt_names[];
 extern const char *const event_names[];

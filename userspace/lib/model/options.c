@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "options.h"
+#include "model/options.h"
 
 #include <errno.h>
 #include <sys/random.h>
 
-#include "lines.h"
-#include "names.h"
-#include "value.h"
+#include "model/names.h"
+#include "syntax/lines.h"
+#include "syntax/value.h"
 
 #define MIN_CHECK_TIME	10
 #define MAX_CHECK_COUNT	100

@@ -3,7 +3,7 @@
 #ifndef RINGLB_OPTIONS_H
 #define RINGLB_OPTIONS_H
 
-#include "config.h"
+#include "model/config.h"
 
 #define for_each_option(item) \
 	for (const struct service_option *(item) = service_options; (item)->word; (item)++)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "plan.h"
+#include "model/plan.h"
 
-#include "options.h"
+#include "model/options.h"
 
 const struct service *change_service(const struct change *change)
 {

@@ -3,7 +3,7 @@
 #ifndef RINGLB_PLAN_H
 #define RINGLB_PLAN_H
 
-#include "config.h"
+#include "model/config.h"
 
 enum change_kind {
 	CHANGE_NONE,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "validate.h"
+#include "model/validate.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "names.h"
+#include "model/names.h"
 
 static int blame(struct error *err, unsigned int line)
 {

@@ -6,7 +6,7 @@
 #ifndef RINGLB_VALIDATE_H
 #define RINGLB_VALIDATE_H
 
-#include "config.h"
+#include "model/config.h"
 
 int config_has_room(const struct config *config, struct error *err);
 int service_has_room(const struct service *service, struct error *err);

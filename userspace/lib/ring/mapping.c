@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "mapping.h"
+#include "ring/mapping.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "names.h"
+#include "model/names.h"
 
 struct ringlb_claim backend_claim(const struct service *service, const struct backend *backend)
 {

@@ -3,8 +3,8 @@
 #ifndef RINGLB_MAPPING_H
 #define RINGLB_MAPPING_H
 
-#include "config.h"
-#include "ring.h"
+#include "model/config.h"
+#include "shared/ring.h"
 
 #define HASH_SPACE	(1ULL << 32)
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "movement.h"
+#include "ring/movement.h"
 
 #include <sys/param.h>
 
-#include "nearby.h"
+#include "ring/nearby.h"
 
 /* Past this many pairs of backends, the transfers are not told apart. */
 #define MAX_PAIRS	(1 << 22)

@@ -3,8 +3,8 @@
 #ifndef RINGLB_MOVEMENT_H
 #define RINGLB_MOVEMENT_H
 
-#include "mapping.h"
-#include "plan.h"
+#include "model/plan.h"
+#include "ring/mapping.h"
 
 struct transfer {
 	const struct backend *from;

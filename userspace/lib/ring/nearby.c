@@ -4,11 +4,11 @@
  * first and the last in each gap bound an arc that can move. They are nearly
  * always close to a cut, so the rest are hashed and at once forgotten.
  */
-#include "nearby.h"
+#include "ring/nearby.h"
 
 #include <sys/param.h>
 
-#include "mapping.h"
+#include "ring/mapping.h"
 
 /* In mean distances between vnodes. A stretch this long is empty once in e^16. */
 #define REACH		16

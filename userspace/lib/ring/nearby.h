@@ -3,7 +3,7 @@
 #ifndef RINGLB_NEARBY_H
 #define RINGLB_NEARBY_H
 
-#include "plan.h"
+#include "model/plan.h"
 
 typedef void arc_fn(const struct backend *from, const struct backend *to, u64 points,
 		    void *context);

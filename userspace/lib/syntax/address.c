@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "address.h"
+#include "syntax/address.h"
 
 #include <endian.h>
 #include <netinet/in.h>
 
-#include "ring.h"
-#include "value.h"
+#include "shared/ring.h"
+#include "syntax/value.h"
 
 static bool is_ipv4(const struct address *address)
 {

@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-#include "words.h"
+#include "syntax/words.h"
 
 struct address {
 	u32 words;	/* RINGLB_IPV4_WORDS or RINGLB_IPV6_WORDS; 0 for none */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lines.h"
+#include "syntax/lines.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 struct reader {
 	FILE *file;

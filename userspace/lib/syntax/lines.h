@@ -3,7 +3,7 @@
 #ifndef RINGLB_LINES_H
 #define RINGLB_LINES_H
 
-#include "words.h"
+#include "syntax/words.h"
 
 #define MAX_FILE_SIZE	(64 << 20)
 #define MAX_LINE_SIZE	4096

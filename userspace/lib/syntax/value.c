@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "value.h"
+#include "syntax/value.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 struct unit {
 	const char *suffix;

@@ -3,7 +3,7 @@
 #ifndef RINGLB_VALUE_H
 #define RINGLB_VALUE_H
 
-#include "words.h"
+#include "syntax/words.h"
 
 /* Reads decimal digits, stopping at UINT64_MAX. NULL if there are none. */
 const char *scan_digits(const char *text, u64 *value);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "words.h"
+#include "syntax/words.h"
 
 #include <ctype.h>
 #include <strings.h>

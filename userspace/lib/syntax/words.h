@@ -3,7 +3,7 @@
 #ifndef RINGLB_WORDS_H
 #define RINGLB_WORDS_H
 
-#include "base.h"
+#include "util/base.h"
 
 /* How a sentence quotes a word, which may be far longer than a sentence. */
 #define WORD	"'%.80s'"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base.h"
+#include "util/base.h"
 
 #include <err.h>
 #include <stdarg.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 void error_set(struct error *err, enum status status, int number, const char *format, ...)
 {

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#include "kernel_shim.h"
 #include "uapi/ringlb.h"
+#include "util/kernel_shim.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_at)	__attribute__((format(printf, format_at, (format_at) + 1)))

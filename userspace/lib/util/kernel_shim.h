@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What kmod/ring.c needs of the kernel, so that it compiles here unchanged. */
+/* What kmod/shared/ needs of the kernel, so that it compiles here unchanged. */
 #ifndef RINGLB_KERNEL_SHIM_H
 #define RINGLB_KERNEL_SHIM_H
 

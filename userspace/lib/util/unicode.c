@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unicode.h"
+#include "util/unicode.h"
 
-#include "base.h"
+#include "util/base.h"
 
 #define ESCAPE_SIZE	sizeof("\\xff")
 

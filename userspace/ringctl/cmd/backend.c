@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "edit.h"
-#include "grammar.h"
-#include "human.h"
-#include "validate.h"
-#include "value.h"
+#include "model/grammar.h"
+#include "model/validate.h"
+#include "output/human.h"
+#include "syntax/value.h"
 
 #define POLL_US		100000
 

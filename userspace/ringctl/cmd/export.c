@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that print the running state in a format for other programs. */
-#include "grammar.h"
-#include "json.h"
-#include "mapping.h"
-#include "metrics.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "client/metrics.h"
+#include "model/grammar.h"
+#include "output/json.h"
+#include "ring/mapping.h"
 
 static int read_for_text(struct cli *cli, const char *command, struct snapshot *snapshot)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Flows are printed as they arrive: a table can hold millions. */
-#include "grammar.h"
-#include "human.h"
-#include "json.h"
-#include "names.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/grammar.h"
+#include "model/names.h"
+#include "output/human.h"
+#include "output/json.h"
 
 #define ROW	"%-12s %-5s %-21s %-21s %-21s %-11s %7s %7s"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "grammar.h"
-#include "ipvs.h"
-#include "json.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "import/ipvs.h"
+#include "model/grammar.h"
+#include "output/json.h"
 
 static const char *const loss_names[] = {
 	[LOSS_DIFFERS] = "differs", [LOSS_LEFT_OUT] = "left out"

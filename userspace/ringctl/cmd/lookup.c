@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "grammar.h"
-#include "human.h"
-#include "json.h"
-#include "lines.h"
-#include "names.h"
-#include "ringctl.h"
-#include "value.h"
+#include "cli.h"
+#include "model/grammar.h"
+#include "model/names.h"
+#include "output/human.h"
+#include "output/json.h"
+#include "syntax/lines.h"
+#include "syntax/value.h"
 
 struct inquiry {
 	struct cli *cli;

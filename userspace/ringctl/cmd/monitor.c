@@ -4,11 +4,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "grammar.h"
-#include "human.h"
-#include "json.h"
-#include "names.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/grammar.h"
+#include "model/names.h"
+#include "output/human.h"
+#include "output/json.h"
 
 static struct text timestamp(void)
 {

@@ -2,10 +2,10 @@
 #include <strings.h>
 
 #include "advice.h"
-#include "grammar.h"
-#include "picture.h"
-#include "report.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/grammar.h"
+#include "output/picture.h"
+#include "output/report.h"
 
 struct request {
 	const char *old_path;	/* NULL for the running configuration */

@@ -2,12 +2,12 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "grammar.h"
-#include "human.h"
-#include "json.h"
-#include "mapping.h"
-#include "picture.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/grammar.h"
+#include "output/human.h"
+#include "output/json.h"
+#include "output/picture.h"
+#include "ring/mapping.h"
 
 #define BAR_WIDTH	40
 

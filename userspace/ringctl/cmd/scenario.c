@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "scenario.h"
+#include "cmd/scenario.h"
 
-#include "grammar.h"
-#include "options.h"
-#include "picture.h"
-#include "ring.h"
-#include "validate.h"
-#include "value.h"
+#include "model/grammar.h"
+#include "model/options.h"
+#include "model/validate.h"
+#include "output/picture.h"
+#include "shared/ring.h"
+#include "syntax/value.h"
 
 #define DEFAULT_BACKENDS	10
 #define DEFAULT_KEYS		100000

@@ -3,7 +3,7 @@
 #ifndef RINGCTL_SCENARIO_H
 #define RINGCTL_SCENARIO_H
 
-#include "ringctl.h"
+#include "cli.h"
 
 #define MAX_KEYS	100000000
 

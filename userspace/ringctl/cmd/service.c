@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "edit.h"
-#include "grammar.h"
-#include "options.h"
-#include "validate.h"
+#include "model/grammar.h"
+#include "model/options.h"
+#include "model/validate.h"
 
 static int add_service(struct cli *cli, const struct edit *edit, struct config *config)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "edit.h"
-#include "grammar.h"
+#include "model/grammar.h"
 
 static int parse_limits(struct words words, struct limits *limits)
 {

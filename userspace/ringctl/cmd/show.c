@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "grammar.h"
-#include "human.h"
-#include "json.h"
-#include "mapping.h"
-#include "names.h"
-#include "ringctl.h"
+#include "cli.h"
+#include "model/grammar.h"
+#include "model/names.h"
+#include "output/human.h"
+#include "output/json.h"
+#include "ring/mapping.h"
 
 static u64 ring_bytes(const struct service *service)
 {

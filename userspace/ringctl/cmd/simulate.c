@@ -2,11 +2,11 @@
 /* Sends the same keys through the ring and through hash-modulo-N. */
 #include <math.h>
 
-#include "human.h"
-#include "json.h"
-#include "legend.h"
-#include "picture.h"
-#include "scenario.h"
+#include "cmd/scenario.h"
+#include "output/human.h"
+#include "output/json.h"
+#include "output/legend.h"
+#include "output/picture.h"
 
 #define FIRST_CLIENT	0x64400000	/* 100.64.0.0 */
 #define CLIENT_PORTS	28232		/* Linux's ephemeral ports */

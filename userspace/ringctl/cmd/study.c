@@ -3,11 +3,11 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "human.h"
-#include "json.h"
-#include "mapping.h"
-#include "scenario.h"
-#include "value.h"
+#include "cmd/scenario.h"
+#include "output/human.h"
+#include "output/json.h"
+#include "ring/mapping.h"
+#include "syntax/value.h"
 
 #define MAX_SEEDS	1000
 #define MOST_VNODES	4096

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "human.h"
+#include "output/human.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 #define GUTTER	2
 

@@ -3,7 +3,7 @@
 #ifndef RINGCTL_HUMAN_H
 #define RINGCTL_HUMAN_H
 
-#include "base.h"
+#include "util/base.h"
 
 struct text percent_text(double share);
 struct text grouped_text(u64 count);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "json.h"
+#include "output/json.h"
 
-#include "names.h"
-#include "options.h"
+#include "model/names.h"
+#include "model/options.h"
 
 json_object *new_object(void)
 {

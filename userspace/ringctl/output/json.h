@@ -5,7 +5,7 @@
 
 #include <json-c/json.h>
 
-#include "client.h"
+#include "client/client.h"
 
 json_object *new_object(void);
 /* Returns @value, which @object now owns. NULL is null. */

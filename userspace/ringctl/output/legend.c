@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "legend.h"
+#include "output/legend.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-#include "human.h"
-#include "svg.h"
-#include "unicode.h"
+#include "output/human.h"
+#include "output/svg.h"
+#include "util/unicode.h"
 
 #define ROW_HEIGHT	24
 #define LABEL_LENGTH	32

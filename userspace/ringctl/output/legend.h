@@ -3,7 +3,7 @@
 #ifndef RINGCTL_LEGEND_H
 #define RINGCTL_LEGEND_H
 
-#include "movement.h"
+#include "ring/movement.h"
 
 /* Backends that are named get a strong colour; any others share the pale ones. */
 #define STRONG_COLOURS	10

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "picture.h"
+#include "output/picture.h"
 
 #include <errno.h>
 #include <math.h>
 #include <sys/param.h>
 
-#include "human.h"
-#include "legend.h"
-#include "names.h"
-#include "svg.h"
+#include "model/names.h"
+#include "output/human.h"
+#include "output/legend.h"
+#include "output/svg.h"
 
 /* A ring with more arcs than this is sampled, and a strip magnifies a part. */
 #define MOST_PIECES	480

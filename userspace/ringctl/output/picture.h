@@ -3,7 +3,7 @@
 #ifndef RINGCTL_PICTURE_H
 #define RINGCTL_PICTURE_H
 
-#include "plan.h"
+#include "model/plan.h"
 
 int parse_picture(struct words *words, const char **path);
 int draw_service(const char *path, const struct service *service, struct error *err);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "report.h"
+#include "output/report.h"
 
-#include "grammar.h"
-#include "human.h"
-#include "json.h"
-#include "movement.h"
-#include "names.h"
-#include "options.h"
+#include "model/grammar.h"
+#include "model/names.h"
+#include "model/options.h"
+#include "output/human.h"
+#include "output/json.h"
+#include "ring/movement.h"
 
 #define TEXT_TRANSFERS	10
 #define JSON_TRANSFERS	10000

@@ -3,7 +3,7 @@
 #ifndef RINGCTL_REPORT_H
 #define RINGCTL_REPORT_H
 
-#include "plan.h"
+#include "model/plan.h"
 
 enum detail {
 	DETAIL_MOVED,		/* a line for each service, changed or not */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "svg.h"
+#include "output/svg.h"
 
 #include <stdarg.h>
 
-#include "unicode.h"
+#include "util/unicode.h"
 
 void svg_open(FILE *out, int height)
 {

@@ -3,7 +3,7 @@
 #ifndef RINGCTL_SVG_H
 #define RINGCTL_SVG_H
 
-#include "base.h"
+#include "util/base.h"
 
 #define SVG_WIDTH	840
 #define SVG_MARGIN	30

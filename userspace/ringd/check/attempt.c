@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What all checks share, and the two kinds that need no more than a socket. */
-#include "attempt.h"
+#include "check/attempt.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "http.h"
-#include "path.h"
-#include "value.h"
+#include "check/http.h"
+#include "check/path.h"
+#include "syntax/value.h"
 
 #define STALL_MS	100
 

@@ -5,8 +5,8 @@
 
 #include <curl/curl.h>
 
-#include "config.h"
 #include "loop.h"
+#include "model/config.h"
 
 enum outcome {
 	OUTCOME_PASSED,

@@ -3,7 +3,7 @@
 #ifndef RINGD_HTTP_H
 #define RINGD_HTTP_H
 
-#include "attempt.h"
+#include "check/attempt.h"
 
 int http_init(struct error *err);
 /* Sets attempt->transfer, which connects attempt->socket. */

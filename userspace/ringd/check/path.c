@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "path.h"
+#include "check/path.h"
 
 #include <errno.h>
 #include <ifaddrs.h>
@@ -8,7 +8,7 @@
 
 #include "kernel.h"
 #include "loop.h"
-#include "ring.h"
+#include "shared/ring.h"
 
 #define ADDRESSES_FRESH_MS	1000
 

@@ -3,7 +3,7 @@
 #ifndef RINGD_PATH_H
 #define RINGD_PATH_H
 
-#include "config.h"
+#include "model/config.h"
 
 struct client;
 
