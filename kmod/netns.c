@@ -112,7 +112,7 @@ static void __net_exit ringlb_net_exit(struct net *net)
 	mutex_unlock(&rn->lock);
 	cancel_work_sync(&rn->drain_work);
 
-	/* The callbacks of flows and configurations release hosts. */
+	/* The callbacks of flows and lineups release hosts. */
 	rcu_barrier();
 	ringlb_flows_free(rn);
 	ringlb_hosts_free(rn);

@@ -17,7 +17,7 @@
 struct edit {
 	struct rb_node node;
 	char name[RINGLB_NAME_SIZE];
-	struct ringlb_config *config;	/* NULL to delete the service */
+	struct ringlb_lineup *lineup;	/* NULL to delete the service */
 	struct ringlb_service *running;	/* that has the name now */
 };
 
@@ -59,8 +59,8 @@ void ringlb_change_free(struct ringlb_change *change)
 	if (!change)
 		return;
 	rbtree_postorder_for_each_entry_safe(edit, next, &change->edits, node) {
-		if (edit->config)
-			ringlb_config_free(edit->config);
+		if (edit->lineup)
+			ringlb_lineup_free(edit->lineup);
 		kfree(edit);
 		cond_resched();
 	}
@@ -72,9 +72,9 @@ static int edit_cmp(struct rb_node *a, const struct rb_node *b)
 	return strcmp(to_edit(a)->name, to_edit(b)->name);
 }
 
-/* On success the change owns @config, which is NULL for a deletion. */
+/* On success the change owns @lineup, which is NULL for a deletion. */
 int ringlb_change_stage(struct ringlb_change *change, const char *name,
-			struct ringlb_config *config, struct netlink_ext_ack *extack)
+			struct ringlb_lineup *lineup, struct netlink_ext_ack *extack)
 {
 	struct edit *edit;
 
@@ -92,9 +92,9 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 		return ringlb_fail(extack, -EEXIST,
 				   "the change names one service twice");
 	}
-	edit->config = config;
+	edit->lineup = lineup;
 	change->edit_count++;
-	change->last = config;
+	change->last = lineup;
 	return 0;
 }
 
@@ -104,12 +104,12 @@ static void touch_vip(struct ringlb_change *change, struct ringlb_host *vip)
 		list_add_tail(&vip->touched, &change->vips);
 }
 
-static void attach(struct ringlb_change *change, struct ringlb_config *config,
+static void attach(struct ringlb_change *change, struct ringlb_lineup *lineup,
 		   struct ringlb_service *service)
 {
-	config->service = service;
+	lineup->service = service;
 	service->named = true;
-	service->next = config;
+	service->next = lineup;
 	service->vip->arrivals++;
 	touch_vip(change, service->vip);
 }
@@ -117,7 +117,7 @@ static void attach(struct ringlb_change *change, struct ringlb_config *config,
 static bool can_continue(const struct ringlb_service *service,
 			 const struct ringlb_options *opts)
 {
-	return ringlb_service_config(service)->opts.protocol == opts->protocol &&
+	return ringlb_service_lineup(service)->opts.protocol == opts->protocol &&
 	       !ringlb_addr_cmp(&service->vip->addr, &opts->addr);
 }
 
@@ -127,7 +127,7 @@ static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
 	for_each_edit(change) {
 		struct ringlb_service *service = ringlb_service_named(rn, edit->name);
 
-		if (!service && !edit->config)
+		if (!service && !edit->lineup)
 			return ringlb_fail(extack, -ENOENT,
 					   "there is no service of that name");
 		if (!service)
@@ -135,9 +135,9 @@ static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
 		edit->running = service;
 		service->named = true;
 		touch_vip(change, service->vip);
-		if (edit->config && can_continue(service, &edit->config->opts)) {
+		if (edit->lineup && can_continue(service, &edit->lineup->opts)) {
 			refcount_inc(&service->refs);
-			attach(change, edit->config, service);
+			attach(change, edit->lineup, service);
 		}
 	}
 	return 0;
@@ -148,15 +148,15 @@ static struct ringlb_service *find_renamed(struct ringlb_net *rn,
 					   const struct ringlb_options *opts)
 {
 	struct ringlb_service *service = NULL;
-	const struct ringlb_config *config;
+	const struct ringlb_lineup *lineup;
 	struct ringlb_tuple tuple;
 
 	ringlb_tuple_make(&tuple, opts->protocol, opts->addr.words, opts->addr.word, 0,
 			  opts->addr.word, htons(opts->port));
 	rcu_read_lock();
-	config = ringlb_service_match(rn, &tuple);
-	if (config && config->service->named && !config->service->next)
-		service = config->service;
+	lineup = ringlb_service_match(rn, &tuple);
+	if (lineup && lineup->service->named && !lineup->service->next)
+		service = lineup->service;
 	rcu_read_unlock();
 	return service;
 }
@@ -165,19 +165,19 @@ static int create_services(struct ringlb_net *rn, struct ringlb_change *change,
 			   struct netlink_ext_ack *extack)
 {
 	for_each_edit(change) {
-		struct ringlb_config *config = edit->config;
+		struct ringlb_lineup *lineup = edit->lineup;
 		struct ringlb_service *service;
 
-		if (!config || config->service)
+		if (!lineup || lineup->service)
 			continue;
-		service = find_renamed(rn, &config->opts);
+		service = find_renamed(rn, &lineup->opts);
 		if (service)
 			refcount_inc(&service->refs);
 		else
-			service = ringlb_service_alloc(rn, &config->opts.addr);
+			service = ringlb_service_alloc(rn, &lineup->opts.addr);
 		if (!service)
 			return ringlb_no_memory(extack);
-		attach(change, config, service);
+		attach(change, lineup, service);
 	}
 	return 0;
 }
@@ -191,11 +191,11 @@ static int check_totals(struct ringlb_net *rn, struct ringlb_change *change,
 	for_each_edit(change) {
 		if (edit->running) {
 			services--;
-			memory -= ringlb_ring_size(ringlb_service_config(edit->running)->vnodes);
+			memory -= ringlb_ring_size(ringlb_service_lineup(edit->running)->vnodes);
 		}
-		if (edit->config) {
+		if (edit->lineup) {
 			services++;
-			memory += ringlb_ring_size(edit->config->vnodes);
+			memory += ringlb_ring_size(edit->lineup->vnodes);
 		}
 	}
 	if (services > RINGLB_MAX_SERVICES)
@@ -232,14 +232,14 @@ static int prepare_ports(struct ringlb_change *change, struct netlink_ext_ack *e
 			return ringlb_no_memory(extack);
 
 	for_each_edit(change) {
-		const struct ringlb_config *config = edit->config;
+		const struct ringlb_lineup *lineup = edit->lineup;
 		struct ringlb_ports *ports;
 
-		if (!config)
+		if (!lineup)
 			continue;
-		ports = config->service->vip->next_ports;
+		ports = lineup->service->vip->next_ports;
 		ports->listener[ports->count++] = (struct ringlb_listener){
-			ringlb_service_span(&config->opts), config->service
+			ringlb_service_span(&lineup->opts), lineup->service
 		};
 	}
 
@@ -257,20 +257,20 @@ static int member_cmp(const void *left, const void *right)
 	return strcmp(a->identity, b->identity);
 }
 
-static int prepare_members(struct ringlb_config *config, struct netlink_ext_ack *extack)
+static int prepare_members(struct ringlb_lineup *lineup, struct netlink_ext_ack *extack)
 {
 	struct ringlb_member *member;
 	int err;
 
-	sort(config->members, config->count, sizeof(*member), member_cmp, NULL);
-	ringlb_for_each_member(member, config) {
-		err = ringlb_backend_stage(config, member);
+	sort(lineup->members, lineup->count, sizeof(*member), member_cmp, NULL);
+	ringlb_for_each_member(member, lineup) {
+		err = ringlb_backend_stage(lineup, member);
 		if (err == -EEXIST)
 			return ringlb_fail(extack, err,
 					   "the service would have one backend twice");
 		if (err)
 			return ringlb_no_memory(extack);
-		if (member != config->members && !member_cmp(member - 1, member))
+		if (member != lineup->members && !member_cmp(member - 1, member))
 			return ringlb_fail(extack, -EEXIST,
 					   "two backends of the service would have one id");
 		cond_resched();
@@ -287,9 +287,9 @@ static int check_backends(struct ringlb_change *change, struct netlink_ext_ack *
 	int err;
 
 	for_each_edit(change) {
-		if (!edit->config)
+		if (!edit->lineup)
 			continue;
-		ringlb_for_each_member(member, edit->config) {
+		ringlb_for_each_member(member, edit->lineup) {
 			err = ringlb_check_neighbours(member->backend, extack);
 			if (err)
 				return err;
@@ -308,7 +308,7 @@ static int check_backends(struct ringlb_change *change, struct netlink_ext_ack *
 static int prepare_backends(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
 	for_each_edit(change) {
-		int err = edit->config ? prepare_members(edit->config, extack) : 0;
+		int err = edit->lineup ? prepare_members(edit->lineup, extack) : 0;
 
 		if (err)
 			return err;
@@ -321,7 +321,7 @@ static int build_rings(struct ringlb_change *change, struct netlink_ext_ack *ext
 	for_each_edit(change) {
 		if (fatal_signal_pending(current))
 			return ringlb_fail(extack, -EINTR, "the change was interrupted");
-		if (edit->config && ringlb_config_build(edit->config))
+		if (edit->lineup && ringlb_lineup_build(edit->lineup))
 			return ringlb_no_memory(extack);
 	}
 	return 0;
@@ -370,10 +370,10 @@ static void abandon(struct ringlb_change *change)
 	release_vips(change);
 	for_each_edit(change) {
 		unmark(edit->running);
-		if (!edit->config)
+		if (!edit->lineup)
 			continue;
-		unmark(edit->config->service);
-		ringlb_for_each_member(member, edit->config)
+		unmark(edit->lineup->service);
+		ringlb_for_each_member(member, edit->lineup)
 			if (member->backend)
 				ringlb_backend_unstage(member->backend);
 	}
@@ -410,14 +410,14 @@ static void publish(struct ringlb_net *rn, struct ringlb_change *change)
 			ringlb_service_unlist(rn, edit->running);
 
 	for_each_edit(change) {
-		struct ringlb_config *config = edit->config;
+		struct ringlb_lineup *lineup = edit->lineup;
 
-		if (!config)
+		if (!lineup)
 			continue;
-		ringlb_service_publish(config);
-		ringlb_service_list(rn, config->service);
-		unmark(config->service);
-		edit->config = NULL;
+		ringlb_service_publish(lineup);
+		ringlb_service_list(rn, lineup->service);
+		unmark(lineup->service);
+		edit->lineup = NULL;
 	}
 
 	publish_ports(change);
@@ -426,7 +426,7 @@ static void publish(struct ringlb_net *rn, struct ringlb_change *change)
 		if (!edit->running || !edit->running->named)
 			continue;
 		ringlb_event(RINGLB_EVENT_SERVICE_DELETED,
-			     ringlb_service_config(edit->running), NULL);
+			     ringlb_service_lineup(edit->running), NULL);
 		ringlb_service_delete(edit->running);
 	}
 }
@@ -446,7 +446,7 @@ static void update_hooks(struct ringlb_net *rn)
 static bool puts_service(const struct ringlb_change *change)
 {
 	for_each_edit(change)
-		if (edit->config)
+		if (edit->lineup)
 			return true;
 	return false;
 }

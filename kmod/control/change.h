@@ -14,7 +14,7 @@ struct ringlb_change {
 	u32 messages;
 	struct rb_root edits;		/* by name */
 	u32 edit_count;
-	struct ringlb_config *last;	/* takes further backends */
+	struct ringlb_lineup *last;	/* takes further backends */
 
 	/* Set at the commit. */
 	u32 flow_limit;
@@ -29,14 +29,14 @@ int ringlb_no_memory(struct netlink_ext_ack *extack);
 
 struct ringlb_change *ringlb_change_alloc(void);
 int ringlb_change_stage(struct ringlb_change *change, const char *name,
-			struct ringlb_config *config, struct netlink_ext_ack *extack);
+			struct ringlb_lineup *lineup, struct netlink_ext_ack *extack);
 int ringlb_change_commit(struct ringlb_net *rn, struct ringlb_change *change,
 			 bool dry_run, struct netlink_ext_ack *extack);
 void ringlb_change_free(struct ringlb_change *change);
 
 int ringlb_check_options(const struct ringlb_options *opts,
 			 struct netlink_ext_ack *extack);
-int ringlb_check_member(const struct ringlb_config *config,
+int ringlb_check_member(const struct ringlb_lineup *lineup,
 			const struct ringlb_member *member,
 			struct netlink_ext_ack *extack);
 int ringlb_check_neighbours(const struct ringlb_backend *backend,

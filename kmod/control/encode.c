@@ -54,18 +54,18 @@ static u64 service_overflows(struct ringlb_service *service)
 	return overflows;
 }
 
-int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_config *config)
+int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineup)
 {
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_SERVICE);
-	u16 check_len = config->opts.check_len;
+	u16 check_len = lineup->opts.check_len;
 	bool failed;
 
-	failed = !nest || put_options(skb, &config->opts) ||
-		 (check_len && nla_put(skb, RINGLB_A_SERVICE_CHECK, check_len, config->check)) ||
-		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS, atomic_read(&config->service->open)) ||
+	failed = !nest || put_options(skb, &lineup->opts) ||
+		 (check_len && nla_put(skb, RINGLB_A_SERVICE_CHECK, check_len, lineup->check)) ||
+		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS, atomic_read(&lineup->service->open)) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_SERVICE_OVERFLOWS,
-				   service_overflows(config->service), RINGLB_A_SERVICE_PAD) ||
-		 (config->health_ignored && nla_put_flag(skb, RINGLB_A_SERVICE_HEALTH_IGNORED));
+				   service_overflows(lineup->service), RINGLB_A_SERVICE_PAD) ||
+		 (lineup->health_ignored && nla_put_flag(skb, RINGLB_A_SERVICE_HEALTH_IGNORED));
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
 
@@ -92,7 +92,7 @@ static u32 time_left(u64 deadline)
 	return jiffies64_to_msecs(max_t(s64, deadline - get_jiffies_64(), 0));
 }
 
-int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_config *config,
+int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineup,
 			  const struct ringlb_member *member)
 {
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_BACKEND);
@@ -111,7 +111,7 @@ int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_config *confi
 		 nla_put_u8(skb, RINGLB_A_BACKEND_HEALTH,
 			    member->down ? RINGLB_HEALTH_DOWN : RINGLB_HEALTH_UP) ||
 		 nla_put_u32(skb, RINGLB_A_BACKEND_WARMTH,
-			     ringlb_backend_warmth(config, member->backend)) ||
+			     ringlb_backend_warmth(lineup, member->backend)) ||
 		 put_stats(skb, member->backend);
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
@@ -158,12 +158,12 @@ static enum ringlb_flow_state flow_state(u16 flags)
 /* Under RCU. */
 int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const char *name)
 {
-	const struct ringlb_config *config = ringlb_flow_config(flow);
-	u32 idle = ringlb_flow_idle(flow), timeout = ringlb_flow_timeout(flow, config);
+	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
+	u32 idle = ringlb_flow_idle(flow), timeout = ringlb_flow_timeout(flow, lineup);
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_FLOW);
 	bool fast, failed;
 
-	fast = config && config->opts.fastpath && ringlb_flow_is_steady(flow) &&
+	fast = lineup && lineup->opts.fastpath && ringlb_flow_is_steady(flow) &&
 	       (READ_ONCE(flow->shortcut[RINGLB_REQUEST].iif) ||
 		READ_ONCE(flow->shortcut[RINGLB_REPLY].iif));
 	failed = !nest || nla_put_string(skb, RINGLB_A_FLOW_SERVICE, name) ||
@@ -171,7 +171,7 @@ int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, cons
 			    ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol) ||
 		 put_flow_ends(skb, flow) ||
 		 nla_put_u8(skb, RINGLB_A_FLOW_STATE,
-			    config ? flow_state(ringlb_flow_flags(flow)) : RINGLB_FLOW_CLOSED) ||
+			    lineup ? flow_state(ringlb_flow_flags(flow)) : RINGLB_FLOW_CLOSED) ||
 		 nla_put_u32(skb, RINGLB_A_FLOW_IDLE, jiffies_to_msecs(idle)) ||
 		 nla_put_u32(skb, RINGLB_A_FLOW_EXPIRES,
 			     jiffies_to_msecs(timeout - min(idle, timeout))) ||
@@ -180,7 +180,7 @@ int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, cons
 }
 
 static void send_event(struct ringlb_net *rn, enum ringlb_event event,
-		       const struct ringlb_config *config, const struct ringlb_member *member)
+		       const struct ringlb_lineup *lineup, const struct ringlb_member *member)
 {
 	struct sk_buff *skb;
 	void *header = NULL;
@@ -193,8 +193,8 @@ static void send_event(struct ringlb_net *rn, enum ringlb_event event,
 		header = genlmsg_put(skb, 0, 0, &ringlb_family, 0, RINGLB_CMD_EVENT);
 	if (!header || nla_put_u8(skb, RINGLB_A_EVENT, event) ||
 	    nla_put_u32(skb, RINGLB_A_GENERATION, rn->generation) ||
-	    (config && ringlb_nl_put_service(skb, config)) ||
-	    (member && ringlb_nl_put_backend(skb, config, member))) {
+	    (lineup && ringlb_nl_put_service(skb, lineup)) ||
+	    (member && ringlb_nl_put_backend(skb, lineup, member))) {
 		/* Listeners must know that they have missed one. */
 		genl_set_err(&ringlb_family, rn->net, 0, 0, -ENOBUFS);
 		nlmsg_free(skb);
@@ -205,10 +205,10 @@ static void send_event(struct ringlb_net *rn, enum ringlb_event event,
 }
 
 /* @member is NULL if the event is about the service. */
-void ringlb_event(enum ringlb_event event, const struct ringlb_config *config,
+void ringlb_event(enum ringlb_event event, const struct ringlb_lineup *lineup,
 		  const struct ringlb_member *member)
 {
-	send_event(config->service->vip->rn, event, config, member);
+	send_event(lineup->service->vip->rn, event, lineup, member);
 }
 
 void ringlb_event_limits(struct ringlb_net *rn)

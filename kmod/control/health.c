@@ -5,7 +5,7 @@
 #include "datapath/path.h"
 
 /* Returns how many members of @next have changed, or an error. */
-static int read_health(struct ringlb_config *next, const struct ringlb_config *running,
+static int read_health(struct ringlb_lineup *next, const struct ringlb_lineup *running,
 		       struct genl_info *info)
 {
 	const struct nlattr *attr;
@@ -34,18 +34,18 @@ static int read_health(struct ringlb_config *next, const struct ringlb_config *r
 	return changed;
 }
 
-static int set_health(const struct ringlb_config *running, struct genl_info *info)
+static int set_health(const struct ringlb_lineup *running, struct genl_info *info)
 {
-	struct ringlb_config *next = ringlb_config_clone(running);
+	struct ringlb_lineup *next = ringlb_lineup_clone(running);
 	int changed;
 
 	if (!next)
 		return ringlb_no_memory(info->extack);
 	changed = read_health(next, running, info);
-	if (changed > 0 && ringlb_config_build(next))
+	if (changed > 0 && ringlb_lineup_build(next))
 		changed = ringlb_no_memory(info->extack);
 	if (changed <= 0) {
-		ringlb_config_free(next);
+		ringlb_lineup_free(next);
 		return changed;
 	}
 	ringlb_service_publish(next);
@@ -62,34 +62,34 @@ int ringlb_nl_set_health(struct sk_buff *skb, struct genl_info *info)
 	mutex_lock(&rn->lock);
 	rn->heartbeat = get_jiffies_64();
 	service = name ? ringlb_service_named(rn, nla_data(name)) : NULL;
-	if (service && ringlb_service_config(service)->opts.check_len)
-		err = set_health(ringlb_service_config(service), info);
+	if (service && ringlb_service_lineup(service)->opts.check_len)
+		err = set_health(ringlb_service_lineup(service), info);
 	mutex_unlock(&rn->lock);
 	return err;
 }
 
 static int pin(struct ringlb_net *rn, struct genl_info *info)
 {
-	const struct ringlb_config *config = ringlb_nl_get_service(info);
+	const struct ringlb_lineup *lineup = ringlb_nl_get_service(info);
 	struct nlattr *tb[__RINGLB_A_BACKEND_COUNT];
 	struct ringlb_member named = {};
 	struct ringlb_backend *backend;
 	struct ringlb_tuple request;
 	int err;
 
-	if (IS_ERR(config))
-		return PTR_ERR(config);
-	if (config->opts.mode == RINGLB_MODE_NAT)
+	if (IS_ERR(lineup))
+		return PTR_ERR(lineup);
+	if (lineup->opts.mode == RINGLB_MODE_NAT)
 		return ringlb_fail(info->extack, -EOPNOTSUPP,
 				   "in mode nat, check the backend at its own address");
 	if (!info->attrs[RINGLB_A_BACKEND])
 		return ringlb_fail(info->extack, -EINVAL, "the request names no backend");
 	err = ringlb_nl_get_backend(tb, &named, info->attrs[RINGLB_A_BACKEND], info->extack) ?:
-	      ringlb_nl_get_request(info, &config->opts, &request);
+	      ringlb_nl_get_request(info, &lineup->opts, &request);
 	if (err)
 		return err;
 
-	backend = ringlb_backend_find(config->service, &named.addr, named.port);
+	backend = ringlb_backend_find(lineup->service, &named.addr, named.port);
 	if (!backend)
 		return ringlb_fail(info->extack, -ENOENT, "the service has no such backend");
 	err = ringlb_pin(rn, backend, &request);

@@ -148,8 +148,8 @@ int ringlb_nl_get_backend(struct nlattr **tb, struct ringlb_member *member,
 	return 0;
 }
 
-/* The running configuration of the service that the request names. */
-struct ringlb_config *ringlb_nl_get_service(struct genl_info *info)
+/* The running lineup of the service that the request names. */
+struct ringlb_lineup *ringlb_nl_get_service(struct genl_info *info)
 {
 	struct ringlb_net *rn = ringlb_pernet(genl_info_net(info));
 	struct ringlb_service *service;
@@ -160,7 +160,7 @@ struct ringlb_config *ringlb_nl_get_service(struct genl_info *info)
 	if (!service)
 		return ERR_PTR(ringlb_fail(info->extack, -ENOENT,
 					   "there is no service of that name"));
-	return ringlb_service_config(service);
+	return ringlb_service_lineup(service);
 }
 
 /* The tuple of the request's client, on its way to a service with these options. */

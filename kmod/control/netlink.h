@@ -15,7 +15,7 @@ extern struct genl_family ringlb_family;
 int ringlb_netlink_init(void);
 void ringlb_netlink_exit(void);
 void ringlb_nl_get_addr(struct ringlb_addr *addr, const struct nlattr *attr);
-struct ringlb_config *ringlb_nl_get_service(struct genl_info *info);
+struct ringlb_lineup *ringlb_nl_get_service(struct genl_info *info);
 int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_options *opts,
 			  struct ringlb_tuple *request);
 int ringlb_nl_get_backend(struct nlattr **tb, struct ringlb_member *member,
@@ -42,11 +42,11 @@ int ringlb_nl_dump_done(struct netlink_callback *cb);
 /* nl_encode.c. A nest that does not fit is taken out again. */
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words);
 int ringlb_nl_end_nest(struct sk_buff *skb, struct nlattr *nest, bool failed);
-int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_config *config);
-int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_config *config,
+int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineup);
+int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineup,
 			  const struct ringlb_member *member);
 int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const char *name);
-void ringlb_event(enum ringlb_event event, const struct ringlb_config *config,
+void ringlb_event(enum ringlb_event event, const struct ringlb_lineup *lineup,
 		  const struct ringlb_member *member);
 void ringlb_event_limits(struct ringlb_net *rn);
 

@@ -90,7 +90,7 @@ int ringlb_nl_get_info(struct sk_buff *skb, struct genl_info *info)
 	return answer(skb, info, fill_info);
 }
 
-static int put_choice(struct sk_buff *skb, int type, const struct ringlb_config *config,
+static int put_choice(struct sk_buff *skb, int type, const struct ringlb_lineup *lineup,
 		      u32 point, struct ringlb_preference choice)
 {
 	const struct ringlb_member *member = choice.member;
@@ -104,33 +104,33 @@ static int put_choice(struct sk_buff *skb, int type, const struct ringlb_config 
 		 (member->has_id && nla_put_string(skb, RINGLB_A_CHOICE_ID, member->identity)) ||
 		 (type != RINGLB_A_LOOKUP_CHOSEN &&
 		  nla_put_u32(skb, RINGLB_A_CHOICE_POSITION, choice.position)) ||
-		 nla_put_u8(skb, RINGLB_A_CHOICE_VERDICT, ringlb_verdict(config, member, point));
+		 nla_put_u8(skb, RINGLB_A_CHOICE_VERDICT, ringlb_verdict(lineup, member, point));
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
 
-static bool put_choices(struct sk_buff *skb, const struct ringlb_config *config, u32 point)
+static bool put_choices(struct sk_buff *skb, const struct ringlb_lineup *lineup, u32 point)
 {
 	struct ringlb_preference list[LOOKUP_PREFERENCES], chosen = {}, before;
-	const struct ringlb_ring *ring = config->ring;
+	const struct ringlb_ring *ring = lineup->ring;
 	unsigned int i, n;
 	bool overflow;
 	u32 vnode;
 
 	if (!ring->count)
 		return false;
-	chosen.member = ringlb_choose(config, point, &overflow);
-	if (chosen.member && put_choice(skb, RINGLB_A_LOOKUP_CHOSEN, config, point, chosen))
+	chosen.member = ringlb_choose(lineup, point, &overflow);
+	if (chosen.member && put_choice(skb, RINGLB_A_LOOKUP_CHOSEN, lineup, point, chosen))
 		return true;
 
 	vnode = ringlb_ring_prev(ring, ringlb_ring_find(ring, point));
-	before.member = &config->members[ring->owner[vnode]];
+	before.member = &lineup->members[ring->owner[vnode]];
 	before.position = ring->position[vnode];
-	if (put_choice(skb, RINGLB_A_LOOKUP_BEFORE, config, point, before))
+	if (put_choice(skb, RINGLB_A_LOOKUP_BEFORE, lineup, point, before))
 		return true;
 
-	n = ringlb_preferences(config, point, list, ARRAY_SIZE(list));
+	n = ringlb_preferences(lineup, point, list, ARRAY_SIZE(list));
 	for (i = 0; i < n; i++)
-		if (put_choice(skb, RINGLB_A_LOOKUP_PREFERENCE, config, point, list[i]))
+		if (put_choice(skb, RINGLB_A_LOOKUP_PREFERENCE, lineup, point, list[i]))
 			return true;
 	return false;
 }
@@ -138,22 +138,22 @@ static bool put_choices(struct sk_buff *skb, const struct ringlb_config *config,
 static int fill_lookup(struct sk_buff *skb, struct ringlb_net *rn, struct genl_info *info,
 		       bool privileged)
 {
-	const struct ringlb_config *config = ringlb_nl_get_service(info);
+	const struct ringlb_lineup *lineup = ringlb_nl_get_service(info);
 	const struct ringlb_flow *flow;
 	struct ringlb_tuple request;
 	struct nlattr *nest;
 	u32 point;
 	int err;
 
-	err = PTR_ERR_OR_ZERO(config) ?: ringlb_nl_get_request(info, &config->opts, &request);
+	err = PTR_ERR_OR_ZERO(lineup) ?: ringlb_nl_get_request(info, &lineup->opts, &request);
 	if (err)
 		return err;
 
-	point = ringlb_point(config, &request);
+	point = ringlb_point(lineup, &request);
 	nest = nla_nest_start(skb, RINGLB_A_LOOKUP);
 	err = ringlb_nl_end_nest(skb, nest, !nest ||
 				 nla_put_u32(skb, RINGLB_A_LOOKUP_POINT, point) ||
-				 put_choices(skb, config, point));
+				 put_choices(skb, lineup, point));
 	/* Whether a flow exists says who the clients are. */
 	if (err || !privileged)
 		return err;
@@ -161,7 +161,7 @@ static int fill_lookup(struct sk_buff *skb, struct ringlb_net *rn, struct genl_i
 	rcu_read_lock();
 	flow = ringlb_flow_find(rn, &request, RINGLB_KEY_REQUEST);
 	if (flow)
-		err = ringlb_nl_put_flow(skb, flow, config->opts.name);
+		err = ringlb_nl_put_flow(skb, flow, lineup->opts.name);
 	rcu_read_unlock();
 	return err;
 }
@@ -203,22 +203,22 @@ static void *dump_header(struct sk_buff *skb, struct netlink_callback *cb, enum 
 
 /* Returns true once all of the service has been sent. */
 static bool dump_service(struct sk_buff *skb, struct netlink_callback *cb,
-			 const struct ringlb_config *config)
+			 const struct ringlb_lineup *lineup)
 {
 	struct dump *dump = (struct dump *)cb->args[0];
 	void *header = dump_header(skb, cb, RINGLB_CMD_GET_SERVICES);
 
 	if (!header || nla_put_u32(skb, RINGLB_A_GENERATION, cb->seq) ||
-	    ringlb_nl_put_service(skb, config)) {
+	    ringlb_nl_put_service(skb, lineup)) {
 		genlmsg_cancel(skb, header);
 		return false;
 	}
-	while (dump->member < config->count &&
-	       !ringlb_nl_put_backend(skb, config, &config->members[dump->member]))
+	while (dump->member < lineup->count &&
+	       !ringlb_nl_put_backend(skb, lineup, &lineup->members[dump->member]))
 		dump->member++;
 	genl_dump_check_consistent(cb, header);
 	genlmsg_end(skb, header);
-	return dump->member >= config->count;
+	return dump->member >= lineup->count;
 }
 
 int ringlb_nl_dump_services(struct sk_buff *skb, struct netlink_callback *cb)
@@ -234,13 +234,13 @@ int ringlb_nl_dump_services(struct sk_buff *skb, struct netlink_callback *cb)
 	cb->seq = rn->generation;
 	service = dump->named ? ringlb_service_named(rn, dump->name) :
 				ringlb_service_from(rn, dump->name);
-	while (service && dump_service(skb, cb, ringlb_service_config(service))) {
+	while (service && dump_service(skb, cb, ringlb_service_lineup(service))) {
 		dump->member = 0;
 		service = dump->named ? NULL : rb_entry_safe(rb_next(&service->node),
 							     struct ringlb_service, node);
 	}
 	if (service)
-		strscpy(dump->name, ringlb_service_config(service)->opts.name, sizeof(dump->name));
+		strscpy(dump->name, ringlb_service_lineup(service)->opts.name, sizeof(dump->name));
 	dump->finished = !service;
 	mutex_unlock(&rn->lock);
 	return skb->len;
@@ -248,11 +248,11 @@ int ringlb_nl_dump_services(struct sk_buff *skb, struct netlink_callback *cb)
 
 static void dump_flow(struct sk_buff *skb, const struct dump *dump, const struct ringlb_flow *flow)
 {
-	const struct ringlb_config *config = rcu_dereference(flow->backend->service->config);
+	const struct ringlb_lineup *lineup = rcu_dereference(flow->backend->service->lineup);
 
-	if (config && !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED)) &&
-	    (!dump->named || !strcmp(dump->name, config->opts.name)))
-		ringlb_nl_put_flow(skb, flow, config->opts.name);
+	if (lineup && !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED)) &&
+	    (!dump->named || !strcmp(dump->name, lineup->opts.name)))
+		ringlb_nl_put_flow(skb, flow, lineup->opts.name);
 }
 
 static bool start_walk(struct ringlb_net *rn, struct dump *dump)

@@ -95,18 +95,18 @@ static int check_member_port(const struct ringlb_options *opts, u16 port,
 	return 0;
 }
 
-/* May @member be added to the staged @config? */
-int ringlb_check_member(const struct ringlb_config *config,
+/* May @member be added to the staged @lineup? */
+int ringlb_check_member(const struct ringlb_lineup *lineup,
 			const struct ringlb_member *member,
 			struct netlink_ext_ack *extack)
 {
-	const struct ringlb_options *opts = &config->opts;
+	const struct ringlb_options *opts = &lineup->opts;
 	bool tunnel = opts->mode == RINGLB_MODE_IPIP || opts->mode == RINGLB_MODE_GUE;
 
-	if (config->count == RINGLB_MAX_BACKENDS)
+	if (lineup->count == RINGLB_MAX_BACKENDS)
 		return ringlb_fail(extack, -E2BIG,
 				   "a service holds at most 16384 backends");
-	if (config->vnodes + (u64)member->weight * opts->vnodes > RINGLB_MAX_VNODES)
+	if (lineup->vnodes + (u64)member->weight * opts->vnodes > RINGLB_MAX_VNODES)
 		return ringlb_fail(extack, -E2BIG,
 				   "a service holds at most 16777216 vnodes; lower vnodes or the weights");
 	if (!tunnel && member->addr.words != opts->addr.words)
@@ -125,7 +125,7 @@ static const struct ringlb_options *future_options(const struct ringlb_backend *
 	const struct ringlb_service *service = backend->service;
 
 	if (!service->named)
-		return &ringlb_service_config(service)->opts;
+		return &ringlb_service_lineup(service)->opts;
 	return backend->staged ? &service->next->opts : NULL;
 }
 

@@ -43,7 +43,7 @@ static void read_options(struct ringlb_options *opts, struct nlattr **tb)
 		opts->check_len = nla_len(tb[RINGLB_A_SERVICE_CHECK]);
 }
 
-static int put_backend(struct ringlb_config *config, const struct nlattr *nest,
+static int put_backend(struct ringlb_lineup *lineup, const struct nlattr *nest,
 		       struct netlink_ext_ack *extack)
 {
 	struct nlattr *tb[__RINGLB_A_BACKEND_COUNT];
@@ -67,12 +67,12 @@ static int put_backend(struct ringlb_config *config, const struct nlattr *nest,
 	else
 		ringlb_identity(member.identity, member.addr.word, member.addr.words, member.port);
 
-	err = ringlb_check_member(config, &member, extack);
+	err = ringlb_check_member(lineup, &member, extack);
 	if (err)
 		return err;
-	ringlb_claim_init(&member.claim, member.identity, config->opts.seed,
-			  member.weight * config->opts.vnodes);
-	return ringlb_config_add(config, &member) ? ringlb_no_memory(extack) : 0;
+	ringlb_claim_init(&member.claim, member.identity, lineup->opts.seed,
+			  member.weight * lineup->opts.vnodes);
+	return ringlb_lineup_add(lineup, &member) ? ringlb_no_memory(extack) : 0;
 }
 
 static int put_backends(struct ringlb_change *change, struct genl_info *info)
@@ -97,7 +97,7 @@ static int put_service(struct ringlb_change *change, struct genl_info *info)
 	struct nlattr *tb[__RINGLB_A_SERVICE_COUNT] = {};
 	struct netlink_ext_ack *extack = info->extack;
 	struct ringlb_options opts;
-	struct ringlb_config *config;
+	struct ringlb_lineup *lineup;
 	int err;
 
 	if (info->attrs[RINGLB_A_SERVICE]) {
@@ -115,13 +115,13 @@ static int put_service(struct ringlb_change *change, struct genl_info *info)
 	if (err)
 		return err;
 
-	config = ringlb_config_alloc(&opts, opts.check_len ?
+	lineup = ringlb_lineup_alloc(&opts, opts.check_len ?
 					    nla_data(tb[RINGLB_A_SERVICE_CHECK]) : NULL);
-	if (!config)
+	if (!lineup)
 		return ringlb_no_memory(extack);
-	err = ringlb_change_stage(change, opts.name, config, extack);
+	err = ringlb_change_stage(change, opts.name, lineup, extack);
 	if (err) {
-		ringlb_config_free(config);
+		ringlb_lineup_free(lineup);
 		return err;
 	}
 	return put_backends(change, info);

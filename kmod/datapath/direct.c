@@ -101,18 +101,18 @@ static struct ringlb_traffic traffic_of(const struct ringlb_packet *pkt,
 }
 
 unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *backend,
-			   const struct ringlb_config *config)
+			   const struct ringlb_lineup *lineup)
 {
 	struct ringlb_hop hop = {
 		.addr = &backend->addr,
 		.mode = READ_ONCE(backend->direct_mode),
-		.gue_port = config->opts.gue_port,
+		.gue_port = lineup->opts.gue_port,
 	};
 	bool dr = hop.mode == RINGLB_MODE_DR;
 	unsigned int verdict;
 
 	hop.dst = ringlb_route_cached(&backend->route, pkt->rn->net, hop.addr,
-				      traffic_of(pkt, &hop, config->opts.mark), hop.saddr);
+				      traffic_of(pkt, &hop, lineup->opts.mark), hop.saddr);
 	if (!hop.dst)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
 

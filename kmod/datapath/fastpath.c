@@ -19,9 +19,9 @@
 
 #if IS_ENABLED(CONFIG_NF_CONNTRACK)
 /* Conntrack will miss most segments, and must still accept the last ones. */
-static void loosen_tcp(struct nf_conn *ct, const struct ringlb_config *config)
+static void loosen_tcp(struct nf_conn *ct, const struct ringlb_lineup *lineup)
 {
-	u32 timeout = config->idle + REFRESH;
+	u32 timeout = lineup->idle + REFRESH;
 	int dir;
 
 	spin_lock(&ct->lock);
@@ -37,7 +37,7 @@ static void loosen_tcp(struct nf_conn *ct, const struct ringlb_config *config)
 }
 
 static bool conntrack_allows(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-			     const struct ringlb_config *config)
+			     const struct ringlb_lineup *lineup)
 {
 	enum ip_conntrack_info info;
 	struct nf_conn *ct = nf_ct_get(pkt->skb, &info);
@@ -47,14 +47,14 @@ static bool conntrack_allows(struct ringlb_packet *pkt, struct ringlb_flow *flow
 	if (READ_ONCE(ct->status) & (IPS_NAT_MASK | IPS_SEQ_ADJUST | IPS_HELPER))
 		return false;
 	if (nf_ct_protonum(ct) == IPPROTO_TCP)
-		loosen_tcp(ct, config);
+		loosen_tcp(ct, lineup);
 	if (!(ringlb_flow_flags(flow) & RINGLB_TRACKED))
 		ringlb_flow_mark(pkt->rn, flow, RINGLB_TRACKED);
 	return true;
 }
 #else
 static bool conntrack_allows(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-			     const struct ringlb_config *config)
+			     const struct ringlb_lineup *lineup)
 {
 	return true;
 }
@@ -62,7 +62,7 @@ static bool conntrack_allows(struct ringlb_packet *pkt, struct ringlb_flow *flow
 
 /* At the late hook: remembers the way that this packet has been given. */
 void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-			   const struct ringlb_config *config, enum ringlb_dir dir)
+			   const struct ringlb_lineup *lineup, enum ringlb_dir dir)
 {
 	struct ringlb_shard *shard = ringlb_flow_shard(pkt->rn, flow);
 	struct ringlb_shortcut *shortcut = &flow->shortcut[dir];
@@ -72,7 +72,7 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 
 	if (pkt->state->hook != NF_INET_POST_ROUTING || !iif || !dst ||
 	    dst->flags & DST_FAKE_RTABLE || !ringlb_route_is_simple(dst) ||
-	    !conntrack_allows(pkt, flow, config))
+	    !conntrack_allows(pkt, flow, lineup))
 		return;
 	cookie = ringlb_route_cookie(dst);
 	if (rcu_access_pointer(shortcut->dst) == dst && READ_ONCE(shortcut->iif) == iif &&
@@ -92,14 +92,14 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 
 static __always_inline bool is_routine(const struct ringlb_packet *pkt,
 				       const struct ringlb_flow *flow,
-				       const struct ringlb_config *config)
+				       const struct ringlb_lineup *lineup)
 {
 	if (ringlb_flow_flags(flow) & RINGLB_TRACKED &&
 	    ((u32)jiffies ^ READ_ONCE(flow->used)) >= REFRESH)
 		return false;
 	return ringlb_flow_is_steady(flow) &&
 	       !(pkt->tcp.flags & (TCPHDR_SYN | TCPHDR_FIN | TCPHDR_RST)) &&
-	       !ringlb_supersedes(pkt, flow, config);
+	       !ringlb_supersedes(pkt, flow, lineup);
 }
 
 static __always_inline bool route_holds(const struct ringlb_packet *pkt, struct dst_entry *dst,
@@ -115,11 +115,11 @@ static __always_inline bool route_holds(const struct ringlb_packet *pkt, struct 
 }
 
 static __always_inline void commit(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-				   const struct ringlb_config *config, enum ringlb_dir dir)
+				   const struct ringlb_lineup *lineup, enum ringlb_dir dir)
 {
 	ringlb_track(pkt, flow, dir);
 	ringlb_count(pkt->rn, RINGLB_COUNT_FASTPATH);
-	ringlb_set_mark(pkt, config);
+	ringlb_set_mark(pkt, lineup);
 	ringlb_clear_cb(pkt->skb);
 }
 
@@ -128,20 +128,20 @@ static __always_inline unsigned int forward(struct ringlb_packet *pkt,
 {
 	enum ringlb_dir dir = key->tuple.kind == RINGLB_KEY_REQUEST ? RINGLB_REQUEST : RINGLB_REPLY;
 	struct ringlb_flow *flow = ringlb_key_flow(key);
-	const struct ringlb_config *config = ringlb_flow_config(flow);
+	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 	const struct ringlb_shortcut *shortcut = &flow->shortcut[dir];
 	enum ringlb_kind last = ringlb_flow_last(flow);
 	enum ringlb_kind far_end = dir == RINGLB_REQUEST ? last : RINGLB_KEY_REQUEST;
 	struct sk_buff *skb = pkt->skb;
 	struct dst_entry *dst;
 
-	if (!config || !config->opts.fastpath || READ_ONCE(shortcut->iif) != skb->dev->ifindex ||
-	    (dir == RINGLB_REPLY && key->tuple.kind != last) || !is_routine(pkt, flow, config))
+	if (!lineup || !lineup->opts.fastpath || READ_ONCE(shortcut->iif) != skb->dev->ifindex ||
+	    (dir == RINGLB_REPLY && key->tuple.kind != last) || !is_routine(pkt, flow, lineup))
 		return NF_ACCEPT;
 
 	if (ringlb_flow_is_direct(flow)) {
-		commit(pkt, flow, config, dir);
-		return ringlb_direct(pkt, flow->backend, config);
+		commit(pkt, flow, lineup, dir);
+		return ringlb_direct(pkt, flow->backend, lineup);
 	}
 
 	dst = rcu_dereference(shortcut->dst);
@@ -149,7 +149,7 @@ static __always_inline unsigned int forward(struct ringlb_packet *pkt,
 	    !ringlb_rewrite(pkt, ringlb_flow_tuple(flow, far_end), RINGLB_DST, words))
 		return NF_ACCEPT;
 
-	commit(pkt, flow, config, dir);
+	commit(pkt, flow, lineup, dir);
 	ringlb_ttl_decrease(skb, words);
 	skb_set_transport_header(skb, pkt->thoff);
 	skb_clear_tstamp(skb);

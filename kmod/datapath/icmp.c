@@ -31,24 +31,24 @@ static bool is_intact(struct ringlb_packet *pkt)
 /* From the client's side, about a reply. With no @flow, the quoted tuple routes it. */
 static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_flow *flow)
 {
-	const struct ringlb_config *config;
+	const struct ringlb_lineup *lineup;
 	struct ringlb_preference owner;
 	struct ringlb_backend *backend;
 	struct ringlb_tuple reply = {};
 
-	config = flow ? ringlb_flow_config(flow) : ringlb_service_match(pkt->rn, &pkt->tuple);
-	if (!config)
+	lineup = flow ? ringlb_flow_lineup(flow) : ringlb_service_match(pkt->rn, &pkt->tuple);
+	if (!lineup)
 		return NF_ACCEPT;
-	if (!flow && !ringlb_adopters(config, ringlb_point(config, &pkt->tuple), &owner, 1))
+	if (!flow && !ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), &owner, 1))
 		return NF_ACCEPT;
 	if (!is_intact(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
 
 	backend = flow ? flow->backend : owner.member->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
-	ringlb_set_mark(pkt, config);
-	if (flow ? ringlb_flow_is_direct(flow) : config->opts.mode != RINGLB_MODE_NAT)
-		return ringlb_direct(pkt, backend, config);
+	ringlb_set_mark(pkt, lineup);
+	if (flow ? ringlb_flow_is_direct(flow) : lineup->opts.mode != RINGLB_MODE_NAT)
+		return ringlb_direct(pkt, backend, lineup);
 	if (flow)
 		return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_DST);
 	ringlb_reply_tuple(&reply, &pkt->tuple, backend, pkt->tuple.words);
@@ -115,7 +115,7 @@ unsigned int ringlb_error_late(struct ringlb_packet *pkt)
 		return NF_ACCEPT;
 
 	if (kind == RINGLB_KEY_REQUEST) {
-		if (ringlb_flow_flags(flow) & RINGLB_DETACHED || !ringlb_flow_config(flow))
+		if (ringlb_flow_flags(flow) & RINGLB_DETACHED || !ringlb_flow_lineup(flow))
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 		ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
 	}

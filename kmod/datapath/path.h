@@ -22,9 +22,9 @@ void ringlb_reply_unknown(struct ringlb_packet *pkt);
 struct ringlb_flow *ringlb_reply_learn(struct ringlb_packet *pkt);
 
 /* probe.c */
-unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_config *config);
+unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup);
 unsigned int ringlb_probe_answer(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-				 const struct ringlb_config *config);
+				 const struct ringlb_lineup *lineup);
 
 /* icmp.c */
 unsigned int ringlb_error_early(struct ringlb_packet *pkt);
@@ -37,13 +37,13 @@ unsigned int ringlb_refuse_size(struct ringlb_packet *pkt, u32 mtu);
 
 /* direct.c */
 unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *backend,
-			   const struct ringlb_config *config);
+			   const struct ringlb_lineup *lineup);
 
 /* fastpath.c */
 unsigned int ringlb_fastpath(void *priv, struct sk_buff *skb,
 			     const struct nf_hook_state *state);
 void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-			   const struct ringlb_config *config, enum ringlb_dir dir);
+			   const struct ringlb_lineup *lineup, enum ringlb_dir dir);
 
 static __always_inline bool ringlb_has_role(const struct ringlb_net *rn, const struct sk_buff *skb,
 					    unsigned int words, enum ringlb_side side, u32 roles)
@@ -52,10 +52,10 @@ static __always_inline bool ringlb_has_role(const struct ringlb_net *rn, const s
 }
 
 static inline void ringlb_set_mark(struct ringlb_packet *pkt,
-				   const struct ringlb_config *config)
+				   const struct ringlb_lineup *lineup)
 {
-	if (config->opts.mark)
-		pkt->skb->mark = config->opts.mark;
+	if (lineup->opts.mark)
+		pkt->skb->mark = lineup->opts.mark;
 }
 
 /* The flow that has the packet's tuple, reversed, as its key of this kind. */

@@ -59,10 +59,10 @@ static void send_copy(const struct ringlb_packet *pkt, struct ringlb_flow *flow)
 }
 
 /* A mid-stream packet with no flow. */
-unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_config *config)
+unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
 {
 	struct ringlb_opening o = {
-		.config = config,
+		.lineup = lineup,
 		.request = &pkt->tuple,
 		.flags = RINGLB_CANDIDATE | RINGLB_DETACHED,
 		.midstream = true,
@@ -78,7 +78,7 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_config 
 
 	/* All exist before the first is asked, or its reset would seem the last. */
 	ringlb_track_start(o.sender, &pkt->tcp, RINGLB_REQUEST);
-	listed = ringlb_adopters(config, ringlb_point(config, &pkt->tuple), list, RINGLB_PROBES);
+	listed = ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), list, RINGLB_PROBES);
 	for (i = 0; i < listed; i++) {
 		o.backend = list[i].member->backend;
 		candidates[n] = get_candidate(pkt, &o);
@@ -90,7 +90,7 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_config 
 	if (!n)
 		return ringlb_refuse(pkt, o.failure);
 
-	ringlb_set_mark(pkt, config);
+	ringlb_set_mark(pkt, lineup);
 	for (i = 0; i < n; i++)
 		send_copy(pkt, candidates[i]);
 	ringlb_count(pkt->rn, RINGLB_COUNT_PROBED);
@@ -99,12 +99,12 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_config 
 }
 
 static bool all_refused(struct ringlb_net *rn, const struct ringlb_tuple *request,
-			const struct ringlb_config *config)
+			const struct ringlb_lineup *lineup)
 {
 	struct ringlb_preference list[RINGLB_PROBES];
 	unsigned int n;
 
-	n = ringlb_adopters(config, ringlb_point(config, request), list, RINGLB_PROBES);
+	n = ringlb_adopters(lineup, ringlb_point(lineup, request), list, RINGLB_PROBES);
 	while (n--) {
 		const struct ringlb_flow *flow = find_candidate(rn, request,
 								list[n].member->backend);
@@ -119,13 +119,13 @@ static bool all_refused(struct ringlb_net *rn, const struct ringlb_tuple *reques
 
 /* NF_ACCEPT if the client is to get this answer from a candidate's backend. */
 unsigned int ringlb_probe_answer(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-				 const struct ringlb_config *config)
+				 const struct ringlb_lineup *lineup)
 {
 	bool passes;
 
 	if (pkt->tcp.flags & TCPHDR_RST) {
 		ringlb_flow_mark(pkt->rn, flow, RINGLB_CLOSED);
-		passes = all_refused(pkt->rn, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), config);
+		passes = all_refused(pkt->rn, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), lineup);
 	} else {
 		passes = ringlb_flow_promote(pkt->rn, flow);
 	}

@@ -9,16 +9,16 @@
 unsigned int ringlb_reply_arrives(struct ringlb_packet *pkt, const struct ringlb_key *key)
 {
 	const struct ringlb_flow *flow = ringlb_key_flow(key);
-	const struct ringlb_config *config = ringlb_flow_config(flow);
+	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 	bool snat = key->tuple.kind == RINGLB_KEY_RETURN;
 
 	if (pkt->malformed)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
-	if (!config)
+	if (!lineup)
 		return snat ? ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY) : NF_ACCEPT;
 
-	ringlb_set_mark(pkt, config);
-	if (!snat && !(config->opts.mark && ringlb_is_local_out(pkt)))
+	ringlb_set_mark(pkt, lineup);
+	if (!snat && !(lineup->opts.mark && ringlb_is_local_out(pkt)))
 		return NF_ACCEPT;
 	return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_SRC);
 }
@@ -41,7 +41,7 @@ static bool slips_past_drain(struct ringlb_packet *pkt, struct ringlb_flow *flow
 /* At the late hook: give the reply the service's address. */
 unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
-	const struct ringlb_config *config = ringlb_flow_config(flow);
+	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 	u16 flags = ringlb_flow_flags(flow);
 
 	if (unlikely(pkt->malformed))
@@ -55,25 +55,25 @@ unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 			return NF_ACCEPT;
 		}
 		if (slips_past_drain(pkt, flow))
-			config = NULL;
+			lineup = NULL;
 	}
-	if (unlikely(!config)) {
+	if (unlikely(!lineup)) {
 		/* The entry must stay for as long as the backend keeps sending. */
 		WRITE_ONCE(flow->used, (u32)jiffies);
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 	}
 	if (unlikely(flags & RINGLB_CANDIDATE) &&
-	    ringlb_probe_answer(pkt, flow, config) == NF_DROP)
+	    ringlb_probe_answer(pkt, flow, lineup) == NF_DROP)
 		return NF_DROP;
 
 	ringlb_track(pkt, flow, RINGLB_REPLY);
-	if (config->opts.fastpath)
-		ringlb_fastpath_learn(pkt, flow, config, RINGLB_REPLY);
+	if (lineup->opts.fastpath)
+		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REPLY);
 	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), RINGLB_DST);
 }
 
-/* The backend of an exclusive service that sent this packet, and its configuration. */
-static const struct ringlb_config *find_exclusive(const struct ringlb_packet *pkt,
+/* The backend of an exclusive service that sent this packet, and its lineup. */
+static const struct ringlb_lineup *find_exclusive(const struct ringlb_packet *pkt,
 						  struct ringlb_backend **found)
 {
 	const struct ringlb_tuple *t = &pkt->tuple;
@@ -86,13 +86,13 @@ static const struct ringlb_config *find_exclusive(const struct ringlb_packet *pk
 		return NULL;
 
 	hlist_for_each_entry_rcu(backend, &host->backends, host_node) {
-		const struct ringlb_config *config = ringlb_backend_config(backend);
+		const struct ringlb_lineup *lineup = ringlb_backend_lineup(backend);
 
-		if (config && config->opts.exclusive &&
-		    ringlb_spans_meet(ringlb_backend_span(backend, &config->opts),
+		if (lineup && lineup->opts.exclusive &&
+		    ringlb_spans_meet(ringlb_backend_span(backend, &lineup->opts),
 				      ringlb_span(t->protocol, port, port))) {
 			*found = backend;
-			return config;
+			return lineup;
 		}
 	}
 	return NULL;
@@ -129,11 +129,11 @@ static void admit_direct_reply(struct ringlb_packet *pkt)
 void ringlb_reply_unknown(struct ringlb_packet *pkt)
 {
 	struct ringlb_backend *backend;
-	const struct ringlb_config *config = find_exclusive(pkt, &backend);
+	const struct ringlb_lineup *lineup = find_exclusive(pkt, &backend);
 
 	/* It has a firewall to pass before the late hook learns from it. */
-	if (config)
-		ringlb_set_mark(pkt, config);
+	if (lineup)
+		ringlb_set_mark(pkt, lineup);
 	else if (ringlb_host_is(pkt->rn, pkt->tuple.addr, pkt->tuple.words,
 				RINGLB_ROLE_DIRECT_VIP))
 		admit_direct_reply(pkt);
@@ -155,13 +155,13 @@ struct ringlb_flow *ringlb_reply_learn(struct ringlb_packet *pkt)
 	struct ringlb_tuple request;
 	struct ringlb_flow *flow;
 
-	o.config = may_learn_from(pkt) ? find_exclusive(pkt, &o.backend) : NULL;
-	if (!o.config)
+	o.lineup = may_learn_from(pkt) ? find_exclusive(pkt, &o.backend) : NULL;
+	if (!o.lineup)
 		return NULL;
 
 	ringlb_tuple_make(&request, t->protocol, t->words, t->addr + t->words, t->port[RINGLB_DST],
-			  o.config->opts.addr.word,
-			  o.backend->port ? htons(o.config->opts.port) : t->port[RINGLB_SRC]);
+			  o.lineup->opts.addr.word,
+			  o.backend->port ? htons(o.lineup->opts.port) : t->port[RINGLB_SRC]);
 	o.request = &request;
 	ringlb_track_start(o.sender, &pkt->tcp, RINGLB_REPLY);
 

@@ -6,23 +6,23 @@
 #include "service/place.h"
 
 static noinline unsigned int forward_direct(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-					    const struct ringlb_config *config)
+					    const struct ringlb_lineup *lineup)
 {
 	int iif = pkt->skb->skb_iif;
-	unsigned int verdict = ringlb_direct(pkt, flow->backend, config);
+	unsigned int verdict = ringlb_direct(pkt, flow->backend, lineup);
 
 	/* Its route is the backend's, so the fast path needs only the way in. */
-	if (verdict == NF_STOLEN && config->opts.fastpath)
+	if (verdict == NF_STOLEN && lineup->opts.fastpath)
 		WRITE_ONCE(flow->shortcut[RINGLB_REQUEST].iif, iif);
 	return verdict;
 }
 
 static __always_inline unsigned int forward(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-					    const struct ringlb_config *config)
+					    const struct ringlb_lineup *lineup)
 {
-	ringlb_set_mark(pkt, config);
+	ringlb_set_mark(pkt, lineup);
 	if (ringlb_flow_is_direct(flow))
-		return forward_direct(pkt, flow, config);
+		return forward_direct(pkt, flow, lineup);
 	return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_DST);
 }
 
@@ -32,31 +32,31 @@ static noinline unsigned int not_opened(struct ringlb_packet *pkt,
 {
 	struct ringlb_backend *backend;
 
-	if (o->config->opts.mode == RINGLB_MODE_NAT)
+	if (o->lineup->opts.mode == RINGLB_MODE_NAT)
 		return ringlb_refuse(pkt, o->failure);
 
-	backend = ringlb_place_stateless(o->config, point) ?: o->backend;
+	backend = ringlb_place_stateless(o->lineup, point) ?: o->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_STATELESS);
 	ringlb_backend_account(backend, RINGLB_REQUEST, pkt->skb);
-	ringlb_set_mark(pkt, o->config);
-	return ringlb_direct(pkt, backend, o->config);
+	ringlb_set_mark(pkt, o->lineup);
+	return ringlb_direct(pkt, backend, o->lineup);
 }
 
-static struct ringlb_backend *adopt(const struct ringlb_config *config, u32 point)
+static struct ringlb_backend *adopt(const struct ringlb_lineup *lineup, u32 point)
 {
 	struct ringlb_preference owner;
 
-	if (!ringlb_adopters(config, point, &owner, 1))
+	if (!ringlb_adopters(lineup, point, &owner, 1))
 		return NULL;
 	ringlb_backend_open(owner.member->backend);
 	return owner.member->backend;
 }
 
 /* The first packet that this host sees of a flow. */
-static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringlb_config *config)
+static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
 {
 	struct ringlb_opening o = {
-		.config = config,
+		.lineup = lineup,
 		.request = &pkt->tuple,
 		.flags = RINGLB_OPEN | (ringlb_is_local_out(pkt) ? RINGLB_LOCAL : 0),
 		.midstream = ringlb_is_midstream(pkt),
@@ -66,13 +66,13 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 
 	if (unlikely(pkt->malformed))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
-	if (o.midstream && config->opts.adopt == RINGLB_ADOPT_OFF)
+	if (o.midstream && lineup->opts.adopt == RINGLB_ADOPT_OFF)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_NOT_ADOPTED);
-	if (o.midstream && config->opts.adopt == RINGLB_ADOPT_PROBE)
-		return ringlb_probe(pkt, config);
+	if (o.midstream && lineup->opts.adopt == RINGLB_ADOPT_PROBE)
+		return ringlb_probe(pkt, lineup);
 
-	point = ringlb_point(config, &pkt->tuple);
-	o.backend = o.midstream ? adopt(config, point) : ringlb_place(config, point);
+	point = ringlb_point(lineup, &pkt->tuple);
+	o.backend = o.midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
 	if (!o.backend)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_NO_BACKEND);
 
@@ -87,49 +87,49 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 		ringlb_track(pkt, flow, RINGLB_REQUEST);
 	else
 		ringlb_backend_account(flow->backend, RINGLB_REQUEST, pkt->skb);
-	return forward(pkt, flow, config);
+	return forward(pkt, flow, lineup);
 }
 
 /* The packet has an entry that it cannot use. */
 static noinline unsigned int replace(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
-	const struct ringlb_config *config = ringlb_service_match(pkt->rn, &pkt->tuple);
+	const struct ringlb_lineup *lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
 
 	if (pkt->malformed)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
 	/* A service that was deleted and added again may still adopt it. */
 	if (ringlb_is_midstream(pkt) &&
-	    (!config || config->service == flow->backend->service))
+	    (!lineup || lineup->service == flow->backend->service))
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_BACKEND_GONE);
 
 	ringlb_flow_retire(pkt->rn, flow);
-	return config ? begin(pkt, config) : NF_ACCEPT;
+	return lineup ? begin(pkt, lineup) : NF_ACCEPT;
 }
 
 /* Any packet at the early hook that is no reply. @flow may be NULL. */
 unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
-	const struct ringlb_config *config;
+	const struct ringlb_lineup *lineup;
 
 	if (!flow) {
-		config = ringlb_service_match(pkt->rn, &pkt->tuple);
-		if (config)
-			return begin(pkt, config);
+		lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
+		if (lineup)
+			return begin(pkt, lineup);
 		ringlb_reply_unknown(pkt);
 		return NF_ACCEPT;
 	}
 
-	config = ringlb_flow_config(flow);
-	if (unlikely(!config || pkt->malformed || ringlb_supersedes(pkt, flow, config)))
+	lineup = ringlb_flow_lineup(flow);
+	if (unlikely(!lineup || pkt->malformed || ringlb_supersedes(pkt, flow, lineup)))
 		return replace(pkt, flow);
 	ringlb_track(pkt, flow, RINGLB_REQUEST);
-	return forward(pkt, flow, config);
+	return forward(pkt, flow, lineup);
 }
 
 /* Any packet at the late hook that is no reply: it may be a rewritten request. */
 unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 {
-	const struct ringlb_config *config;
+	const struct ringlb_lineup *lineup;
 	struct ringlb_flow *flow;
 
 	if (pkt->state->hook == NF_INET_LOCAL_IN || pkt->malformed)
@@ -145,9 +145,9 @@ unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 		return NF_ACCEPT;
 	}
 
-	config = ringlb_flow_config(flow);
-	if (config && config->opts.fastpath)
-		ringlb_fastpath_learn(pkt, flow, config, RINGLB_REQUEST);
+	lineup = ringlb_flow_lineup(flow);
+	if (lineup && lineup->opts.fastpath)
+		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REQUEST);
 	if (ringlb_flow_last(flow) != RINGLB_KEY_RETURN)
 		return NF_ACCEPT;
 	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_RETURN), RINGLB_DST);
@@ -158,7 +158,7 @@ int ringlb_pin(struct ringlb_net *rn, struct ringlb_backend *backend,
 	       const struct ringlb_tuple *request)
 {
 	struct ringlb_opening o = {
-		.config = ringlb_service_config(backend->service),
+		.lineup = ringlb_service_lineup(backend->service),
 		.backend = backend,
 		.request = request,
 		.flags = RINGLB_PINNED | RINGLB_LOCAL,

@@ -10,12 +10,12 @@
 #define NEAR_SHARDS		8U
 #define SWEEP_PER_SECOND	65536
 
-u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_config *config)
+u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup)
 {
 	u16 flags = ringlb_flow_flags(flow);
 	u32 timeout = U32_MAX;
 
-	if (!config)
+	if (!lineup)
 		return CLOSED_TIMEOUT;
 	if (flags & RINGLB_CLOSED)
 		timeout = CLOSED_TIMEOUT;
@@ -24,7 +24,7 @@ u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_conf
 	else if (flags & RINGLB_PINNED ||
 		 (ringlb_flow_is_tcp(flow) && !(flags & RINGLB_CONFIRMED)))
 		timeout = HALF_OPEN_TIMEOUT;
-	return min(timeout, config->idle);
+	return min(timeout, lineup->idle);
 }
 
 /*
@@ -87,13 +87,13 @@ bool ringlb_evict(struct ringlb_net *rn, u32 first_shard, bool spare_active)
 
 static void age_flow(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
-	const struct ringlb_config *config = ringlb_flow_config(flow);
+	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 
-	if (!config && !(ringlb_flow_flags(flow) & RINGLB_CUT)) {
+	if (!lineup && !(ringlb_flow_flags(flow) & RINGLB_CUT)) {
 		/* However long it was idle, its backend may yet speak. */
 		WRITE_ONCE(flow->used, (u32)jiffies);
 		ringlb_flow_mark(rn, flow, RINGLB_CUT | RINGLB_CLOSED);
-	} else if (ringlb_flow_idle(flow) >= ringlb_flow_timeout(flow, config)) {
+	} else if (ringlb_flow_idle(flow) >= ringlb_flow_timeout(flow, lineup)) {
 		ringlb_flow_remove(rn, flow);
 		ringlb_count(rn, RINGLB_COUNT_EXPIRED);
 	}

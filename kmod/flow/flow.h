@@ -95,7 +95,7 @@ struct ringlb_flow {
 
 /* A flow to be opened. With RINGLB_OPEN, the backend has counted it already. */
 struct ringlb_opening {
-	const struct ringlb_config *config;
+	const struct ringlb_lineup *lineup;
 	struct ringlb_backend *backend;
 	const struct ringlb_tuple *request;
 	struct ringlb_sender sender[2];
@@ -124,7 +124,7 @@ struct ringlb_flow *ringlb_flow_walk(struct rhashtable_iter *iter);
 struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_opening *o);
 
 /* expire.c */
-u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_config *config);
+u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup);
 bool ringlb_evict(struct ringlb_net *rn, u32 first_shard, bool spare_active);
 void ringlb_expire_start(struct ringlb_net *rn);
 void ringlb_expire_work(struct work_struct *work);
@@ -203,12 +203,12 @@ static inline u32 ringlb_flow_idle(const struct ringlb_flow *flow)
 	return max_t(s32, (u32)jiffies - READ_ONCE(flow->used), 0);
 }
 
-/* The configuration that serves the flow, or NULL if it has lost its backend. */
-static inline const struct ringlb_config *ringlb_flow_config(const struct ringlb_flow *flow)
+/* The lineup that serves the flow, or NULL if it has lost its backend. */
+static inline const struct ringlb_lineup *ringlb_flow_lineup(const struct ringlb_flow *flow)
 {
 	if (unlikely(ringlb_flow_flags(flow) & RINGLB_CUT))
 		return NULL;
-	return ringlb_backend_config(flow->backend);
+	return ringlb_backend_lineup(flow->backend);
 }
 
 static inline u32 ringlb_shard_index(const struct ringlb_net *rn,

@@ -23,7 +23,7 @@ struct pool {
 static bool reserve_entry(struct ringlb_net *rn, const struct ringlb_opening *o)
 {
 	/* These go on by hash alone, which beats ending another's exchange. */
-	bool modest = o->config->opts.mode != RINGLB_MODE_NAT;
+	bool modest = o->lineup->opts.mode != RINGLB_MODE_NAT;
 	int tries = EVICT_TRIES, entries = atomic_read(&rn->entries);
 
 	for (;;) {
@@ -47,7 +47,7 @@ static bool is_hairpin(struct ringlb_net *rn, const struct ringlb_opening *o,
 	struct dst_entry *to_client;
 	bool hairpin;
 
-	to_client = ringlb_route(rn->net, t->addr, t->words, o->config->opts.mark, NULL);
+	to_client = ringlb_route(rn->net, t->addr, t->words, o->lineup->opts.mark, NULL);
 	if (!to_client)
 		return false;
 	hairpin = to_client->dev == to_backend->dev &&
@@ -62,7 +62,7 @@ static bool is_hairpin(struct ringlb_net *rn, const struct ringlb_opening *o,
 static noinline bool find_snat_pool(struct ringlb_net *rn,
 				    const struct ringlb_opening *o, struct pool *pool)
 {
-	const struct ringlb_options *opts = &o->config->opts;
+	const struct ringlb_options *opts = &o->lineup->opts;
 	const struct ringlb_addr *addr = &o->backend->addr;
 	bool range = opts->snat == RINGLB_SNAT_RANGE;
 	u32 low = addr->words - 1;
@@ -307,7 +307,7 @@ static void count_opened(struct ringlb_net *rn, const struct ringlb_opening *o)
  */
 struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_opening *o)
 {
-	const struct ringlb_options *opts = &o->config->opts;
+	const struct ringlb_options *opts = &o->lineup->opts;
 	struct ringlb_shard *shard;
 	struct ringlb_flow *flow;
 	struct pool snat = {};

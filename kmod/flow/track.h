@@ -39,13 +39,13 @@ static __always_inline void ringlb_track(const struct ringlb_packet *pkt,
 /* Does this request start a new flow on the tuple of @flow? */
 static __always_inline bool ringlb_supersedes(const struct ringlb_packet *pkt,
 					      const struct ringlb_flow *flow,
-					      const struct ringlb_config *config)
+					      const struct ringlb_lineup *lineup)
 {
 	if (pkt->tuple.protocol == IPPROTO_TCP)
 		return ringlb_is_syn(pkt) && ringlb_syn_supersedes(flow, &pkt->tcp);
 	if (unlikely(READ_ONCE(flow->backend->down)))
 		return !(ringlb_flow_flags(flow) & RINGLB_PINNED);
-	return ringlb_flow_idle(flow) >= config->idle;
+	return ringlb_flow_idle(flow) >= lineup->idle;
 }
 
 #endif /* _RINGLB_TRACK_H */

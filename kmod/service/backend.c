@@ -72,39 +72,39 @@ void ringlb_backend_put(struct ringlb_backend *backend)
 	kfree(backend);
 }
 
-static void inherit(const struct ringlb_config *config,
+static void inherit(const struct ringlb_lineup *lineup,
 		    struct ringlb_member *member, const struct ringlb_member *old)
 {
 	if (!member->state_given)
 		member->draining = old->draining;
 	if (!member->deadline_given && member->draining)
 		member->deadline = old->deadline;
-	member->down = old->down && config->opts.check_len;
+	member->down = old->down && lineup->opts.check_len;
 }
 
 /*
  * Gives a staged member its backend: the running one, or a new one that packets
  * ignore. Fails with -EEXIST if another member has the same address and port.
  */
-int ringlb_backend_stage(struct ringlb_config *config, struct ringlb_member *member)
+int ringlb_backend_stage(struct ringlb_lineup *lineup, struct ringlb_member *member)
 {
 	struct ringlb_backend *backend;
 
-	backend = ringlb_backend_find(config->service, &member->addr, member->port);
+	backend = ringlb_backend_find(lineup->service, &member->addr, member->port);
 	if (backend && backend->staged)
 		return -EEXIST;
 	if (backend) {
 		ringlb_backend_get(backend);
-		inherit(config, member, backend->member);
+		inherit(lineup, member, backend->member);
 	} else {
-		backend = backend_create(config->service, member);
+		backend = backend_create(lineup->service, member);
 		if (!backend)
 			return -ENOMEM;
 	}
 	backend->staged = true;
 	member->backend = backend;
 
-	if (config->opts.mode != RINGLB_MODE_NAT && !backend->route.cache)
+	if (lineup->opts.mode != RINGLB_MODE_NAT && !backend->route.cache)
 		return dst_cache_init(&backend->route, GFP_KERNEL);
 	return 0;
 }
@@ -141,16 +141,16 @@ static u32 backend_roles(const struct ringlb_options *opts)
 	return roles;
 }
 
-/* Sets what packets read, just before @config is published. */
-void ringlb_backend_update(const struct ringlb_config *config,
+/* Sets what packets read, just before @lineup is published. */
+void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up)
 {
 	struct ringlb_backend *backend = member->backend;
 	const struct ringlb_member *old = backend->member;
 
-	ringlb_host_add_roles(backend->host, backend_roles(&config->opts));
-	if (config->opts.mode != RINGLB_MODE_NAT) {
-		WRITE_ONCE(backend->direct_mode, config->opts.mode);
+	ringlb_host_add_roles(backend->host, backend_roles(&lineup->opts));
+	if (lineup->opts.mode != RINGLB_MODE_NAT) {
+		WRITE_ONCE(backend->direct_mode, lineup->opts.mode);
 		dst_cache_reset(&backend->route);
 	}
 	if (!old || !old->usable) {
@@ -158,10 +158,10 @@ void ringlb_backend_update(const struct ringlb_config *config,
 		WRITE_ONCE(backend->warming, warm_up && member->usable);
 	}
 	WRITE_ONCE(backend->draining, member->draining);
-	WRITE_ONCE(backend->down, member->down && !config->health_ignored);
+	WRITE_ONCE(backend->down, member->down && !lineup->health_ignored);
 	if (member->deadline)
 		WRITE_ONCE(backend->deadline, (unsigned long)member->deadline);
-	/* Pairs with ringlb_backend_config(). */
+	/* Pairs with ringlb_backend_lineup(). */
 	smp_store_release(&backend->phase, member->deadline ? RINGLB_PHASE_ENDING :
 							      RINGLB_PHASE_SERVING);
 }
@@ -173,8 +173,8 @@ static bool same_settings(const struct ringlb_member *a,
 	       a->deadline == b->deadline && !strcmp(a->identity, b->identity);
 }
 
-/* Moves the backend over to @config, now published, and reports what changed. */
-void ringlb_backend_settle(const struct ringlb_config *config,
+/* Moves the backend over to @lineup, now published, and reports what changed. */
+void ringlb_backend_settle(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member)
 {
 	struct ringlb_backend *backend = member->backend;
@@ -192,11 +192,11 @@ void ringlb_backend_settle(const struct ringlb_config *config,
 	}
 
 	if (!old)
-		ringlb_event(RINGLB_EVENT_BACKEND_ADDED, config, member);
+		ringlb_event(RINGLB_EVENT_BACKEND_ADDED, lineup, member);
 	else if (!same_settings(old, member))
-		ringlb_event(RINGLB_EVENT_BACKEND_CHANGED, config, member);
+		ringlb_event(RINGLB_EVENT_BACKEND_CHANGED, lineup, member);
 	if (old && old->down != member->down)
-		ringlb_event(RINGLB_EVENT_BACKEND_HEALTH, config, member);
+		ringlb_event(RINGLB_EVENT_BACKEND_HEALTH, lineup, member);
 }
 
 void ringlb_backend_close(struct ringlb_backend *backend)
@@ -217,13 +217,13 @@ void ringlb_drain_work(struct work_struct *work)
 			continue;
 		list_del_init(&backend->drain_node);
 		ringlb_event(RINGLB_EVENT_BACKEND_DRAINED,
-			     ringlb_service_config(backend->service), backend->member);
+			     ringlb_service_lineup(backend->service), backend->member);
 	}
 	mutex_unlock(&rn->lock);
 }
 
 /* How far its slow start has come, from 0 to RINGLB_WARM. */
-u32 ringlb_backend_warmth(const struct ringlb_config *config,
+u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 			  struct ringlb_backend *backend)
 {
 	unsigned long age;
@@ -231,8 +231,8 @@ u32 ringlb_backend_warmth(const struct ringlb_config *config,
 	if (!READ_ONCE(backend->warming))
 		return RINGLB_WARM;
 	age = jiffies - READ_ONCE(backend->warm_since);
-	if (age < config->slow_start)
-		return div_u64((u64)age * RINGLB_WARM, config->slow_start);
+	if (age < lineup->slow_start)
+		return div_u64((u64)age * RINGLB_WARM, lineup->slow_start);
 
 	/* For good: a longer slow start, set later, must not cool it again. */
 	WRITE_ONCE(backend->warming, false);

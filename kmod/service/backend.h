@@ -52,22 +52,22 @@ struct ringlb_backend {
 	struct ringlb_host *host;
 	struct rb_node node;
 	struct list_head drain_node;
-	const struct ringlb_member *member;	/* in the running configuration */
+	const struct ringlb_member *member;	/* in the running lineup */
 	bool staged;				/* by the change being prepared */
 };
 
 struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 					   const struct ringlb_addr *addr, u16 port);
-int ringlb_backend_stage(struct ringlb_config *config, struct ringlb_member *member);
+int ringlb_backend_stage(struct ringlb_lineup *lineup, struct ringlb_member *member);
 void ringlb_backend_unstage(struct ringlb_backend *backend);
-void ringlb_backend_update(const struct ringlb_config *config,
+void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up);
-void ringlb_backend_settle(const struct ringlb_config *config,
+void ringlb_backend_settle(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member);
 void ringlb_backend_delete(struct ringlb_backend *backend);
 void ringlb_backend_put(struct ringlb_backend *backend);
 void ringlb_backend_close(struct ringlb_backend *backend);
-u32 ringlb_backend_warmth(const struct ringlb_config *config,
+u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 			  struct ringlb_backend *backend);
 void ringlb_drain_work(struct work_struct *work);
 
@@ -82,9 +82,9 @@ static inline void ringlb_backend_open(struct ringlb_backend *backend)
 	atomic_inc(&backend->service->open);
 }
 
-/* Its service's configuration, or NULL if it is deleted or past its deadline. */
-static inline const struct ringlb_config *
-ringlb_backend_config(const struct ringlb_backend *backend)
+/* Its service's lineup, or NULL if it is deleted or past its deadline. */
+static inline const struct ringlb_lineup *
+ringlb_backend_lineup(const struct ringlb_backend *backend)
 {
 	/* Pairs with ringlb_backend_update(): the deadline is set first. */
 	enum ringlb_phase phase = smp_load_acquire(&backend->phase);
@@ -93,7 +93,7 @@ ringlb_backend_config(const struct ringlb_backend *backend)
 	    (phase == RINGLB_PHASE_ABSENT ||
 	     time_after_eq(jiffies, READ_ONCE(backend->deadline))))
 		return NULL;
-	return rcu_dereference(backend->service->config);
+	return rcu_dereference(backend->service->lineup);
 }
 
 /* The ports on which it gets the requests of a service with these options. */

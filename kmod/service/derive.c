@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What follows from a configuration's members: who is usable, and the rings. */
+/* What follows from a lineup's members: who is usable, and the rings. */
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -32,26 +32,26 @@ static bool is_fresh(const struct ringlb_member *member)
 	return !member->is_heir;
 }
 
-static struct ringlb_ring *build_ring(const struct ringlb_config *config,
+static struct ringlb_ring *build_ring(const struct ringlb_lineup *lineup,
 				      bool (*included)(const struct ringlb_member *member))
 {
 	struct ringlb_claim *claims;
 	struct ringlb_ring *ring;
 	u32 i, vnodes = 0;
 
-	claims = kvmalloc_array(config->count, sizeof(*claims), GFP_KERNEL);
+	claims = kvmalloc_array(lineup->count, sizeof(*claims), GFP_KERNEL);
 	if (!claims)
 		return NULL;
-	for (i = 0; i < config->count; i++) {
-		claims[i] = config->members[i].claim;
-		if (!included(&config->members[i]))
+	for (i = 0; i < lineup->count; i++) {
+		claims[i] = lineup->members[i].claim;
+		if (!included(&lineup->members[i]))
 			claims[i].vnodes = 0;
 		vnodes += claims[i].vnodes;
 	}
 
 	ring = alloc_ring(vnodes);
 	if (ring)
-		ringlb_ring_build(ring, claims, config->count);
+		ringlb_ring_build(ring, claims, lineup->count);
 	kvfree(claims);
 	return ring;
 }
@@ -62,55 +62,55 @@ static bool same_claim(const struct ringlb_member *a, const struct ringlb_member
 }
 
 /* Marks the members whose vnodes are in @old's ring already, and counts those. */
-static u32 find_heirs(struct ringlb_config *config, const struct ringlb_config *old, u16 *heirs)
+static u32 find_heirs(struct ringlb_lineup *lineup, const struct ringlb_lineup *old, u16 *heirs)
 {
 	struct ringlb_member *member;
 	u32 vnodes = 0;
 
 	memset16(heirs, RINGLB_NO_HEIR, old->count);
-	ringlb_for_each_member(member, config) {
+	ringlb_for_each_member(member, lineup) {
 		const struct ringlb_member *was = member->backend->member;
 
 		member->is_heir = was && same_claim(was, member) &&
 				  !strcmp(was->identity, member->identity);
 		if (!member->is_heir)
 			continue;
-		heirs[was - old->members] = member - config->members;
+		heirs[was - old->members] = member - lineup->members;
 		vnodes += member->claim.vnodes;
 	}
 	return vnodes;
 }
 
-static struct ringlb_ring *merge_ring(const struct ringlb_config *config,
-				      const struct ringlb_config *old, const u16 *heirs)
+static struct ringlb_ring *merge_ring(const struct ringlb_lineup *lineup,
+				      const struct ringlb_lineup *old, const u16 *heirs)
 {
-	struct ringlb_ring *fresh = build_ring(config, is_fresh);
-	struct ringlb_ring *ring = fresh ? alloc_ring(config->vnodes) : NULL;
+	struct ringlb_ring *fresh = build_ring(lineup, is_fresh);
+	struct ringlb_ring *ring = fresh ? alloc_ring(lineup->vnodes) : NULL;
 
 	if (ring)
-		ringlb_ring_merge(ring, config->vnodes, old->ring, heirs, fresh);
+		ringlb_ring_merge(ring, lineup->vnodes, old->ring, heirs, fresh);
 	kvfree(fresh);
 	return ring;
 }
 
 /* Copying a vnode costs a tenth of hashing and sorting it. */
-static struct ringlb_ring *rebuild_ring(struct ringlb_config *config,
-					const struct ringlb_config *old)
+static struct ringlb_ring *rebuild_ring(struct ringlb_lineup *lineup,
+					const struct ringlb_lineup *old)
 {
 	u16 *heirs = kvmalloc_array(old->count, sizeof(*heirs), GFP_KERNEL);
 	struct ringlb_ring *ring;
 
 	if (!heirs)
 		return NULL;
-	if (find_heirs(config, old, heirs) > config->vnodes / 2)
-		ring = merge_ring(config, old, heirs);
+	if (find_heirs(lineup, old, heirs) > lineup->vnodes / 2)
+		ring = merge_ring(lineup, old, heirs);
 	else
-		ring = build_ring(config, is_any);
+		ring = build_ring(lineup, is_any);
 	kvfree(heirs);
 	return ring;
 }
 
-static bool same_ring(const struct ringlb_config *a, const struct ringlb_config *b)
+static bool same_ring(const struct ringlb_lineup *a, const struct ringlb_lineup *b)
 {
 	u32 i;
 
@@ -123,48 +123,48 @@ static bool same_ring(const struct ringlb_config *a, const struct ringlb_config 
 }
 
 /* A wrong check must not take the service down. */
-static void find_usable(struct ringlb_config *config)
+static void find_usable(struct ringlb_lineup *lineup)
 {
 	struct ringlb_member *member;
 	bool any = false, up = false;
 
-	ringlb_for_each_member(member, config) {
+	ringlb_for_each_member(member, lineup) {
 		member->usable = member->weight && !member->draining;
 		any |= member->usable;
 		up |= member->usable && !member->down;
-		config->claimants += !!member->weight;
+		lineup->claimants += !!member->weight;
 	}
-	config->health_ignored = any && !up;
+	lineup->health_ignored = any && !up;
 
-	ringlb_for_each_member(member, config) {
-		if (member->down && !config->health_ignored)
+	ringlb_for_each_member(member, lineup) {
+		if (member->down && !lineup->health_ignored)
 			member->usable = false;
 		if (member->usable)
-			config->usable_weight += member->weight;
+			lineup->usable_weight += member->weight;
 	}
 }
 
 /* Derives all that placement reads. The members must be final, and sorted. */
-int ringlb_config_build(struct ringlb_config *config)
+int ringlb_lineup_build(struct ringlb_lineup *lineup)
 {
-	const struct ringlb_config *old = ringlb_service_config(config->service);
+	const struct ringlb_lineup *old = ringlb_service_lineup(lineup->service);
 	u32 usable;
 
-	find_usable(config);
+	find_usable(lineup);
 
-	if (old && same_ring(old, config)) {
-		config->ring = old->ring;
+	if (old && same_ring(old, lineup)) {
+		lineup->ring = old->ring;
 	} else {
-		config->ring = old ? rebuild_ring(config, old) : build_ring(config, is_any);
-		config->owns_ring = true;
-		if (!config->ring)
+		lineup->ring = old ? rebuild_ring(lineup, old) : build_ring(lineup, is_any);
+		lineup->owns_ring = true;
+		if (!lineup->ring)
 			return -ENOMEM;
 	}
 
-	usable = config->usable_weight * config->opts.vnodes;
-	if (usable && usable < config->vnodes / SPARE_BELOW) {
-		config->spare = build_ring(config, is_usable);
-		if (!config->spare)
+	usable = lineup->usable_weight * lineup->opts.vnodes;
+	if (usable && usable < lineup->vnodes / SPARE_BELOW) {
+		lineup->spare = build_ring(lineup, is_usable);
+		if (!lineup->spare)
 			return -ENOMEM;
 	}
 	return 0;

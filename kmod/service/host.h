@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The addresses that the configuration names, as VIPs or as backends. A packet
- * between two other addresses leaves a hook after two probes of this table.
+ * between two other addresses leaves a hook after two lookups in this table.
  */
 #ifndef _RINGLB_HOST_H
 #define _RINGLB_HOST_H

@@ -9,7 +9,7 @@
 #define WALK_VNODES	1024U
 
 struct walk {
-	const struct ringlb_config *config;
+	const struct ringlb_lineup *lineup;
 	const struct ringlb_ring *ring;
 	u32 point;
 	u32 vnode;
@@ -19,36 +19,36 @@ struct walk {
 };
 
 static __always_inline void walk_start(struct walk *walk,
-				       const struct ringlb_config *config,
+				       const struct ringlb_lineup *lineup,
 				       const struct ringlb_ring *ring, u32 point)
 {
-	walk->config = config;
+	walk->lineup = lineup;
 	walk->ring = ring;
 	walk->point = point;
 	walk->vnode = ringlb_ring_find(ring, point);
 	walk->vnodes_left = min(ring->count, WALK_VNODES);
-	walk->members_left = config->count;
+	walk->members_left = lineup->count;
 	walk->position = point;
 }
 
 static __always_inline const struct ringlb_member *walk_next(struct walk *walk)
 {
-	const struct ringlb_config *config = walk->config;
+	const struct ringlb_lineup *lineup = walk->lineup;
 	const struct ringlb_member *member;
 
-	if (unlikely(!walk->vnodes_left) && config->spare && walk->ring != config->spare)
-		walk_start(walk, config, config->spare, walk->point);
+	if (unlikely(!walk->vnodes_left) && lineup->spare && walk->ring != lineup->spare)
+		walk_start(walk, lineup, lineup->spare, walk->point);
 	if (likely(walk->vnodes_left)) {
-		member = &config->members[walk->ring->owner[walk->vnode]];
+		member = &lineup->members[walk->ring->owner[walk->vnode]];
 		walk->position = walk->ring->position[walk->vnode];
 		walk->vnode = ringlb_ring_next(walk->ring, walk->vnode);
 		walk->vnodes_left--;
 		return member;
 	}
 	while (walk->members_left) {
-		u32 i = walk->point % config->count + --walk->members_left;
+		u32 i = walk->point % lineup->count + --walk->members_left;
 
-		member = &config->members[i % config->count];
+		member = &lineup->members[i % lineup->count];
 		if (member->weight)
 			return member;
 	}
@@ -70,43 +70,43 @@ static noinline u32 point_of_ipv6(const struct ringlb_options *opts, const struc
 	return point_of(opts, t, RINGLB_IPV6_WORDS);
 }
 
-u32 ringlb_point(const struct ringlb_config *config, const struct ringlb_tuple *t)
+u32 ringlb_point(const struct ringlb_lineup *lineup, const struct ringlb_tuple *t)
 {
-	return ringlb_is_ipv4(t->words) ? point_of(&config->opts, t, RINGLB_IPV4_WORDS) :
-					  point_of_ipv6(&config->opts, t);
+	return ringlb_is_ipv4(t->words) ? point_of(&lineup->opts, t, RINGLB_IPV4_WORDS) :
+					  point_of_ipv6(&lineup->opts, t);
 }
 
 /* Each flow draws a fixed lot, so as warmth rises flows only ever come. */
-static bool too_cold(const struct ringlb_config *config,
+static bool too_cold(const struct ringlb_lineup *lineup,
 		     const struct ringlb_member *member, u32 point)
 {
 	return READ_ONCE(member->backend->warming) &&
 	       jhash_2words(point, member->claim.digest[0], 0) % RINGLB_WARM >=
-	       ringlb_backend_warmth(config, member->backend);
+	       ringlb_backend_warmth(lineup, member->backend);
 }
 
 /* open >= ceil(F * weight / total weight * (all open + 1)), with no division */
-static bool at_bound(const struct ringlb_config *config,
+static bool at_bound(const struct ringlb_lineup *lineup,
 		     const struct ringlb_member *member)
 {
 	u64 open, all;
 
-	if (!config->opts.bound)
+	if (!lineup->opts.bound)
 		return false;
 	open = atomic_read(&member->backend->open);
-	all = atomic_read(&config->service->open) + 1;
-	return open * config->usable_weight * RINGLB_BOUND_UNIT >=
-	       all * member->weight * config->opts.bound;
+	all = atomic_read(&lineup->service->open) + 1;
+	return open * lineup->usable_weight * RINGLB_BOUND_UNIT >=
+	       all * member->weight * lineup->opts.bound;
 }
 
-enum ringlb_verdict ringlb_verdict(const struct ringlb_config *config,
+enum ringlb_verdict ringlb_verdict(const struct ringlb_lineup *lineup,
 				   const struct ringlb_member *member, u32 point)
 {
 	if (!member->usable)
 		return member->draining ? RINGLB_VERDICT_DRAINING : RINGLB_VERDICT_DOWN;
-	if (too_cold(config, member, point))
+	if (too_cold(lineup, member, point))
 		return RINGLB_VERDICT_WARMING;
-	if (at_bound(config, member))
+	if (at_bound(lineup, member))
 		return RINGLB_VERDICT_FULL;
 	return RINGLB_VERDICT_TAKES;
 }
@@ -116,19 +116,19 @@ enum ringlb_verdict ringlb_verdict(const struct ringlb_config *config,
  * under the bound, but may be too cold: then the bound gives way, and last of
  * all the slow start.
  */
-const struct ringlb_member *ringlb_choose(const struct ringlb_config *config,
+const struct ringlb_member *ringlb_choose(const struct ringlb_lineup *lineup,
 					  u32 point, bool *overflow)
 {
 	const struct ringlb_member *member, *full = NULL, *cold = NULL;
 	struct walk walk;
 
 	*overflow = false;
-	if (!config->usable_weight)
+	if (!lineup->usable_weight)
 		return NULL;
 
-	walk_start(&walk, config, config->spare ?: config->ring, point);
+	walk_start(&walk, lineup, lineup->spare ?: lineup->ring, point);
 	while ((member = walk_next(&walk))) {
-		enum ringlb_verdict verdict = ringlb_verdict(config, member, point);
+		enum ringlb_verdict verdict = ringlb_verdict(lineup, member, point);
 
 		if (likely(verdict == RINGLB_VERDICT_TAKES)) {
 			*overflow = full;
@@ -150,45 +150,45 @@ static struct ringlb_backend *open_on(const struct ringlb_member *member)
 	return member->backend;
 }
 
-static noinline struct ringlb_backend *place_by_walk(const struct ringlb_config *config, u32 point)
+static noinline struct ringlb_backend *place_by_walk(const struct ringlb_lineup *lineup, u32 point)
 {
-	struct ringlb_service *service = config->service;
+	struct ringlb_service *service = lineup->service;
 	struct ringlb_backend *backend;
 	bool overflow;
 
-	if (!config->opts.bound)
-		return open_on(ringlb_choose(config, point, &overflow));
+	if (!lineup->opts.bound)
+		return open_on(ringlb_choose(lineup, point, &overflow));
 
 	spin_lock(&service->bound_lock);
-	backend = open_on(ringlb_choose(config, point, &overflow));
+	backend = open_on(ringlb_choose(lineup, point, &overflow));
 	service->overflows += overflow;
 	spin_unlock(&service->bound_lock);
 	return backend;
 }
 
 /* Chooses a backend for a new flow, and counts the flow as open on it. */
-struct ringlb_backend *ringlb_place(const struct ringlb_config *config, u32 point)
+struct ringlb_backend *ringlb_place(const struct ringlb_lineup *lineup, u32 point)
 {
-	const struct ringlb_ring *ring = config->ring;
+	const struct ringlb_ring *ring = lineup->ring;
 	const struct ringlb_member *owner;
 
 	/* Mostly no rule applies, and the walk would end at its first step. */
-	if (likely(ring->count && !config->opts.bound)) {
-		owner = &config->members[ring->owner[ringlb_ring_find(ring, point)]];
+	if (likely(ring->count && !lineup->opts.bound)) {
+		owner = &lineup->members[ring->owner[ringlb_ring_find(ring, point)]];
 		if (likely(owner->usable && !READ_ONCE(owner->backend->warming)))
 			return open_on(owner);
 	}
-	return place_by_walk(config, point);
+	return place_by_walk(lineup, point);
 }
 
 /* With no entry to remember it, the choice must not depend on load or time. */
-struct ringlb_backend *ringlb_place_stateless(const struct ringlb_config *config,
+struct ringlb_backend *ringlb_place_stateless(const struct ringlb_lineup *lineup,
 					      u32 point)
 {
 	const struct ringlb_member *member;
 	struct walk walk;
 
-	walk_start(&walk, config, config->spare ?: config->ring, point);
+	walk_start(&walk, lineup, lineup->spare ?: lineup->ring, point);
 	while ((member = walk_next(&walk)))
 		if (member->usable)
 			return member->backend;
@@ -199,10 +199,10 @@ struct ringlb_backend *ringlb_place_stateless(const struct ringlb_config *config
 static bool may_adopt(const struct ringlb_member *member)
 {
 	return !READ_ONCE(member->backend->down) &&
-	       ringlb_backend_config(member->backend);
+	       ringlb_backend_lineup(member->backend);
 }
 
-static unsigned int collect(const struct ringlb_config *config, u32 point,
+static unsigned int collect(const struct ringlb_lineup *lineup, u32 point,
 			    struct ringlb_preference *list, unsigned int max,
 			    bool adopters_only)
 {
@@ -210,8 +210,8 @@ static unsigned int collect(const struct ringlb_config *config, u32 point,
 	unsigned int i, n = 0;
 	struct walk walk;
 
-	max = min(max, config->claimants);
-	walk_start(&walk, config, config->ring, point);
+	max = min(max, lineup->claimants);
+	walk_start(&walk, lineup, lineup->ring, point);
 	while (n < max && (member = walk_next(&walk))) {
 		for (i = 0; i < n && list[i].member != member; i++)
 			;
@@ -222,15 +222,15 @@ static unsigned int collect(const struct ringlb_config *config, u32 point,
 }
 
 /* The first @max distinct backends clockwise from @point; returns how many. */
-unsigned int ringlb_preferences(const struct ringlb_config *config, u32 point,
+unsigned int ringlb_preferences(const struct ringlb_lineup *lineup, u32 point,
 				struct ringlb_preference *list, unsigned int max)
 {
-	return collect(config, point, list, max, false);
+	return collect(lineup, point, list, max, false);
 }
 
 /* The same, of those that could hold a flow that this host has not seen. */
-unsigned int ringlb_adopters(const struct ringlb_config *config, u32 point,
+unsigned int ringlb_adopters(const struct ringlb_lineup *lineup, u32 point,
 			     struct ringlb_preference *list, unsigned int max)
 {
-	return collect(config, point, list, max, true);
+	return collect(lineup, point, list, max, true);
 }

@@ -12,17 +12,17 @@ struct ringlb_preference {
 	u32 position;
 };
 
-u32 ringlb_point(const struct ringlb_config *config, const struct ringlb_tuple *t);
-enum ringlb_verdict ringlb_verdict(const struct ringlb_config *config,
+u32 ringlb_point(const struct ringlb_lineup *lineup, const struct ringlb_tuple *t);
+enum ringlb_verdict ringlb_verdict(const struct ringlb_lineup *lineup,
 				   const struct ringlb_member *member, u32 point);
-const struct ringlb_member *ringlb_choose(const struct ringlb_config *config,
+const struct ringlb_member *ringlb_choose(const struct ringlb_lineup *lineup,
 					  u32 point, bool *overflow);
-struct ringlb_backend *ringlb_place(const struct ringlb_config *config, u32 point);
-struct ringlb_backend *ringlb_place_stateless(const struct ringlb_config *config,
+struct ringlb_backend *ringlb_place(const struct ringlb_lineup *lineup, u32 point);
+struct ringlb_backend *ringlb_place_stateless(const struct ringlb_lineup *lineup,
 					      u32 point);
-unsigned int ringlb_preferences(const struct ringlb_config *config, u32 point,
+unsigned int ringlb_preferences(const struct ringlb_lineup *lineup, u32 point,
 				struct ringlb_preference *list, unsigned int max);
-unsigned int ringlb_adopters(const struct ringlb_config *config, u32 point,
+unsigned int ringlb_adopters(const struct ringlb_lineup *lineup, u32 point,
 			     struct ringlb_preference *list, unsigned int max);
 
 #endif /* _RINGLB_PLACE_H */

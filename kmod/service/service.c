@@ -7,103 +7,103 @@
 
 #define FIRST_ROOM	8
 
-struct ringlb_config *ringlb_config_alloc(const struct ringlb_options *opts,
+struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts,
 					  const void *check)
 {
-	struct ringlb_config *config;
+	struct ringlb_lineup *lineup;
 
-	config = kzalloc(sizeof(*config) + opts->check_len, GFP_KERNEL);
-	if (!config)
+	lineup = kzalloc(sizeof(*lineup) + opts->check_len, GFP_KERNEL);
+	if (!lineup)
 		return NULL;
-	memcpy(&config->opts, opts, sizeof(*opts));
-	config->idle = msecs_to_jiffies(opts->idle_ms);
-	config->slow_start = msecs_to_jiffies(opts->slow_start_ms);
-	config->check = (u8 *)(config + 1);
+	memcpy(&lineup->opts, opts, sizeof(*opts));
+	lineup->idle = msecs_to_jiffies(opts->idle_ms);
+	lineup->slow_start = msecs_to_jiffies(opts->slow_start_ms);
+	lineup->check = (u8 *)(lineup + 1);
 	if (opts->check_len)
-		memcpy(config->check, check, opts->check_len);
-	return config;
+		memcpy(lineup->check, check, opts->check_len);
+	return lineup;
 }
 
-static int reserve_members(struct ringlb_config *config, u32 room)
+static int reserve_members(struct ringlb_lineup *lineup, u32 room)
 {
 	struct ringlb_member *members;
 
 	members = kvmalloc_array(room, sizeof(*members), GFP_KERNEL);
 	if (!members)
 		return -ENOMEM;
-	if (config->count)
-		memcpy(members, config->members, config->count * sizeof(*members));
-	kvfree(config->members);
-	config->members = members;
-	config->room = room;
+	if (lineup->count)
+		memcpy(members, lineup->members, lineup->count * sizeof(*members));
+	kvfree(lineup->members);
+	lineup->members = members;
+	lineup->room = room;
 	return 0;
 }
 
-int ringlb_config_add(struct ringlb_config *config,
+int ringlb_lineup_add(struct ringlb_lineup *lineup,
 		      const struct ringlb_member *member)
 {
-	if (config->count == config->room &&
-	    reserve_members(config, 2 * config->room ?: FIRST_ROOM))
+	if (lineup->count == lineup->room &&
+	    reserve_members(lineup, 2 * lineup->room ?: FIRST_ROOM))
 		return -ENOMEM;
-	config->members[config->count++] = *member;
-	config->vnodes += member->claim.vnodes;
+	lineup->members[lineup->count++] = *member;
+	lineup->vnodes += member->claim.vnodes;
 	return 0;
 }
 
-/* A successor to a running configuration, with the same members. */
-struct ringlb_config *ringlb_config_clone(const struct ringlb_config *config)
+/* A successor to a running lineup, with the same members. */
+struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup)
 {
 	const struct ringlb_member *member;
-	struct ringlb_config *clone;
+	struct ringlb_lineup *clone;
 
-	clone = ringlb_config_alloc(&config->opts, config->check);
+	clone = ringlb_lineup_alloc(&lineup->opts, lineup->check);
 	if (!clone)
 		return NULL;
-	if (reserve_members(clone, config->count)) {
-		ringlb_config_free(clone);
+	if (reserve_members(clone, lineup->count)) {
+		ringlb_lineup_free(clone);
 		return NULL;
 	}
-	ringlb_for_each_member(member, config) {
+	ringlb_for_each_member(member, lineup) {
 		ringlb_backend_get(member->backend);
 		clone->members[clone->count++] = *member;
 	}
-	clone->vnodes = config->vnodes;
-	clone->service = config->service;
+	clone->vnodes = lineup->vnodes;
+	clone->service = lineup->service;
 	refcount_inc(&clone->service->refs);
 	return clone;
 }
 
-static void config_destroy(struct ringlb_config *config)
+static void lineup_destroy(struct ringlb_lineup *lineup)
 {
 	struct ringlb_member *member;
 
-	ringlb_for_each_member(member, config)
+	ringlb_for_each_member(member, lineup)
 		if (member->backend)
 			ringlb_backend_put(member->backend);
-	if (config->service)
-		ringlb_service_put(config->service);
-	if (config->owns_ring)
-		kvfree(config->ring);
-	kvfree(config->spare);
-	kvfree(config->members);
-	kfree(config);
+	if (lineup->service)
+		ringlb_service_put(lineup->service);
+	if (lineup->owns_ring)
+		kvfree(lineup->ring);
+	kvfree(lineup->spare);
+	kvfree(lineup->members);
+	kfree(lineup);
 }
 
-static void config_destroy_rcu(struct rcu_head *rcu)
+static void lineup_destroy_rcu(struct rcu_head *rcu)
 {
-	config_destroy(container_of(rcu, struct ringlb_config, rcu));
+	lineup_destroy(container_of(rcu, struct ringlb_lineup, rcu));
 }
 
 /* Even unpublished, its backends may have been seen on their hosts' lists. */
-void ringlb_config_free(struct ringlb_config *config)
+void ringlb_lineup_free(struct ringlb_lineup *lineup)
 {
-	if (config->service)
-		call_rcu(&config->rcu, config_destroy_rcu);
+	if (lineup->service)
+		call_rcu(&lineup->rcu, lineup_destroy_rcu);
 	else
-		config_destroy(config);
+		lineup_destroy(lineup);
 }
 
-/* The reference that it starts with is for its first configuration. */
+/* The reference that it starts with is for its first lineup. */
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 					    const struct ringlb_addr *vip)
 {
@@ -136,7 +136,7 @@ static const char *name_of(const struct rb_node *node)
 	const struct ringlb_service *service;
 
 	service = rb_entry(node, struct ringlb_service, node);
-	return ringlb_service_config(service)->opts.name;
+	return ringlb_service_lineup(service)->opts.name;
 }
 
 /* The first service whose name is @name or sorts after it. */
@@ -170,45 +170,45 @@ static bool name_less(struct rb_node *a, const struct rb_node *b)
 /* Enters the service, as it now runs, in its namespace's tree and totals. */
 void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service)
 {
-	const struct ringlb_config *config = ringlb_service_config(service);
+	const struct ringlb_lineup *lineup = ringlb_service_lineup(service);
 
 	rb_add(&service->node, &rn->services, name_less);
 	rn->service_count++;
-	rn->fastpath_count += config->opts.fastpath;
-	rn->ring_memory += ringlb_ring_size(config->vnodes);
+	rn->fastpath_count += lineup->opts.fastpath;
+	rn->ring_memory += ringlb_ring_size(lineup->vnodes);
 }
 
 void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service)
 {
-	const struct ringlb_config *config = ringlb_service_config(service);
+	const struct ringlb_lineup *lineup = ringlb_service_lineup(service);
 
 	rb_erase(&service->node, &rn->services);
 	rn->service_count--;
-	rn->fastpath_count -= config->opts.fastpath;
-	rn->ring_memory -= ringlb_ring_size(config->vnodes);
+	rn->fastpath_count -= lineup->opts.fastpath;
+	rn->ring_memory -= ringlb_ring_size(lineup->vnodes);
 }
 
 /* Warm-up needs someone to carry the load meanwhile. */
-static bool has_veteran(const struct ringlb_config *config)
+static bool has_veteran(const struct ringlb_lineup *lineup)
 {
 	const struct ringlb_member *member;
 
-	ringlb_for_each_member(member, config)
+	ringlb_for_each_member(member, lineup)
 		if (member->usable && member->backend->member &&
 		    member->backend->member->usable)
 			return true;
 	return false;
 }
 
-static bool same_options(const struct ringlb_config *a,
-			 const struct ringlb_config *b)
+static bool same_options(const struct ringlb_lineup *a,
+			 const struct ringlb_lineup *b)
 {
 	return !memcmp(&a->opts, &b->opts, sizeof(a->opts)) &&
 	       !memcmp(a->check, b->check, a->opts.check_len);
 }
 
 /* Deletes the backends that still belong to @old, and frees it. */
-static void retire_config(struct ringlb_config *old, bool announce)
+static void retire_lineup(struct ringlb_lineup *old, bool announce)
 {
 	struct ringlb_member *member;
 
@@ -219,49 +219,49 @@ static void retire_config(struct ringlb_config *old, bool announce)
 		if (announce)
 			ringlb_event(RINGLB_EVENT_BACKEND_DELETED, old, member);
 	}
-	ringlb_config_free(old);
+	ringlb_lineup_free(old);
 }
 
-/* Makes @config the running configuration of its service. It cannot fail. */
-void ringlb_service_publish(struct ringlb_config *config)
+/* Makes @lineup the running lineup of its service. It cannot fail. */
+void ringlb_service_publish(struct ringlb_lineup *lineup)
 {
-	struct ringlb_service *service = config->service;
-	struct ringlb_config *old = ringlb_service_config(service);
-	bool warm_up = config->slow_start && has_veteran(config);
+	struct ringlb_service *service = lineup->service;
+	struct ringlb_lineup *old = ringlb_service_lineup(service);
+	bool warm_up = lineup->slow_start && has_veteran(lineup);
 	struct ringlb_member *member;
 
 	ringlb_host_add_roles(service->vip, RINGLB_ROLE_VIP);
-	if (config->opts.mode != RINGLB_MODE_NAT)
+	if (lineup->opts.mode != RINGLB_MODE_NAT)
 		ringlb_host_add_roles(service->vip, RINGLB_ROLE_DIRECT_VIP);
-	ringlb_for_each_member(member, config)
-		ringlb_backend_update(config, member, warm_up);
+	ringlb_for_each_member(member, lineup)
+		ringlb_backend_update(lineup, member, warm_up);
 
-	rcu_assign_pointer(service->config, config);
+	rcu_assign_pointer(service->lineup, lineup);
 
 	if (!old)
-		ringlb_event(RINGLB_EVENT_SERVICE_ADDED, config, NULL);
-	else if (!same_options(old, config))
-		ringlb_event(RINGLB_EVENT_SERVICE_CHANGED, config, NULL);
-	ringlb_for_each_member(member, config)
-		ringlb_backend_settle(config, member);
+		ringlb_event(RINGLB_EVENT_SERVICE_ADDED, lineup, NULL);
+	else if (!same_options(old, lineup))
+		ringlb_event(RINGLB_EVENT_SERVICE_CHANGED, lineup, NULL);
+	ringlb_for_each_member(member, lineup)
+		ringlb_backend_settle(lineup, member);
 	if (!old)
 		return;
 
 	/* The successor is freed no sooner than @old, so it can take the ring. */
-	if (config->ring == old->ring) {
+	if (lineup->ring == old->ring) {
 		old->owns_ring = false;
-		config->owns_ring = true;
+		lineup->owns_ring = true;
 	}
-	retire_config(old, true);
+	retire_lineup(old, true);
 }
 
 /* It must already be unlisted, and out of its VIP's ports. */
 void ringlb_service_delete(struct ringlb_service *service)
 {
-	struct ringlb_config *old = ringlb_service_config(service);
+	struct ringlb_lineup *old = ringlb_service_lineup(service);
 
-	RCU_INIT_POINTER(service->config, NULL);
-	retire_config(old, false);
+	RCU_INIT_POINTER(service->lineup, NULL);
+	retire_lineup(old, false);
 }
 
 void ringlb_services_flush(struct ringlb_net *rn)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A service and its backends last from change to change, and carry what flows
- * count. All that the operator sets is in a configuration, which is never
+ * count. All that the operator sets is in a lineup, which is never
  * changed once published: a change swaps in a new one.
  *
- * References: configuration -> backends -> service, and flow -> backend.
- * Configurations and flows drop theirs only after a grace period, so whatever
+ * References: lineup -> backends -> service, and flow -> backend.
+ * Lineups and flows drop theirs only after a grace period, so whatever
  * a packet can reach through either is alive.
  */
 #ifndef _RINGLB_SERVICE_H
@@ -42,7 +42,7 @@ struct ringlb_options {
 	enum ringlb_adopt adopt;
 };
 
-/* A backend, as one configuration has it. */
+/* A backend, as one lineup has it. */
 struct ringlb_member {
 	struct ringlb_backend *backend;
 	struct ringlb_claim claim;
@@ -60,7 +60,7 @@ struct ringlb_member {
 	char identity[RINGLB_ID_SIZE];
 };
 
-struct ringlb_config {
+struct ringlb_lineup {
 	struct ringlb_service *service;
 	struct ringlb_ring *ring;
 	struct ringlb_ring *spare;	/* of the usable backends, if they are few */
@@ -81,7 +81,7 @@ struct ringlb_config {
 };
 
 struct ringlb_service {
-	struct ringlb_config __rcu *config;	/* NULL once deleted */
+	struct ringlb_lineup __rcu *lineup;	/* NULL once deleted */
 	struct ringlb_host *vip;
 
 	atomic_t open ____cacheline_aligned_in_smp;
@@ -93,16 +93,16 @@ struct ringlb_service {
 	struct rb_node node;
 	struct rb_root backends;	/* by address and port */
 	bool named;			/* by the change being prepared */
-	struct ringlb_config *next;	/* from that change; NULL deletes it */
+	struct ringlb_lineup *next;	/* from that change; NULL deletes it */
 };
 
-struct ringlb_config *ringlb_config_alloc(const struct ringlb_options *opts,
+struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts,
 					  const void *check);
-struct ringlb_config *ringlb_config_clone(const struct ringlb_config *config);
-int ringlb_config_add(struct ringlb_config *config,
+struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup);
+int ringlb_lineup_add(struct ringlb_lineup *lineup,
 		      const struct ringlb_member *member);
-int ringlb_config_build(struct ringlb_config *config);
-void ringlb_config_free(struct ringlb_config *config);
+int ringlb_lineup_build(struct ringlb_lineup *lineup);
+void ringlb_lineup_free(struct ringlb_lineup *lineup);
 
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 					    const struct ringlb_addr *vip);
@@ -111,22 +111,22 @@ struct ringlb_service *ringlb_service_from(struct ringlb_net *rn, const char *na
 struct ringlb_service *ringlb_service_named(struct ringlb_net *rn, const char *name);
 void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service);
 void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service);
-void ringlb_service_publish(struct ringlb_config *config);
+void ringlb_service_publish(struct ringlb_lineup *lineup);
 void ringlb_service_delete(struct ringlb_service *service);
 void ringlb_services_flush(struct ringlb_net *rn);
 
-static inline struct ringlb_member *ringlb_member_at(const struct ringlb_config *config, u32 i)
+static inline struct ringlb_member *ringlb_member_at(const struct ringlb_lineup *lineup, u32 i)
 {
-	return i < config->count ? &config->members[i] : NULL;
+	return i < lineup->count ? &lineup->members[i] : NULL;
 }
 
-#define ringlb_for_each_member(member, config) \
-	for (u32 __i = 0; ((member) = ringlb_member_at(config, __i)); __i++)
+#define ringlb_for_each_member(member, lineup) \
+	for (u32 __i = 0; ((member) = ringlb_member_at(lineup, __i)); __i++)
 
-static inline struct ringlb_config *
-ringlb_service_config(const struct ringlb_service *service)
+static inline struct ringlb_lineup *
+ringlb_service_lineup(const struct ringlb_service *service)
 {
-	return rcu_dereference_check(service->config,
+	return rcu_dereference_check(service->lineup,
 				     lockdep_is_held(&service->vip->rn->lock));
 }
 
@@ -136,7 +136,7 @@ static inline struct ringlb_span ringlb_service_span(const struct ringlb_options
 }
 
 /* The running service that a request with this tuple is for. */
-static inline const struct ringlb_config *
+static inline const struct ringlb_lineup *
 ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t)
 {
 	u16 port = ntohs(t->port[RINGLB_DST]);
@@ -148,7 +148,7 @@ ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t)
 		return NULL;
 	service = ringlb_ports_find(rcu_dereference(vip->ports),
 				    ringlb_span(t->protocol, port, port));
-	return service ? rcu_dereference(service->config) : NULL;
+	return service ? rcu_dereference(service->lineup) : NULL;
 }
 
 #endif /* _RINGLB_SERVICE_H */

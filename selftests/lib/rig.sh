@@ -148,10 +148,10 @@ reaches() {
 
 	for host in "${@:3}"; do
 		for address in "10.$2.0.$host" "[fd00:$2::$host]"; do
-			comes_to '' open probe "$1" udp "$address:8080" retry
+			comes_to '' open scout "$1" udp "$address:8080" retry
 		done
 	done
-	act abort probe
+	act abort scout
 }
 
 #	client ---------- lb ---------- server

@@ -31,15 +31,15 @@ TEST(every_option_survives_netlink)
 		struct nlmsghdr *message = new_message();
 		struct service received;
 
-		wire_put_service(message, service);
-		wire_get_service(first_attribute(message), &received);
+		attr_put_service(message, service);
+		attr_get_service(first_attribute(message), &received);
 		received.backends = service->backends;
 		received.count = service->count;
 		*service = received;
 		for_each_backend(backend, service) {
 			message = new_message();
-			wire_put_backend(message, backend);
-			wire_get_backend(first_attribute(message), backend);
+			attr_put_backend(message, backend);
+			attr_get_backend(first_attribute(message), backend);
 		}
 	}
 	assert_string_equal(text_of_config(config), sent);
@@ -50,7 +50,7 @@ TEST(a_running_state_and_deadline_are_not_sent_back)
 	const struct nlattr *table[__RINGLB_A_BACKEND_COUNT] = {};
 	struct nlmsghdr *message = new_message();
 
-	wire_put_backend(message, &(struct backend){
+	attr_put_backend(message, &(struct backend){
 		.at = endpoint_of("10.0.0.1"),
 		.state = RINGLB_STATE_DRAINING,
 		.has_deadline = true,

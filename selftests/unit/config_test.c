@@ -60,9 +60,9 @@ TEST(values_are_read_into_the_right_fields)
 	assert_int_equal(web->slow_start, 90000);
 	assert_int_equal(web->idle_timeout, 3 * 3600 * 1000);
 	assert_int_equal(web->adopt, RINGLB_ADOPT_PROBE);
-	assert_string_equal(web->check.probe.request.data, "/healthz?full=1");
-	assert_int_equal(udp->probe.request.length, 3);
-	assert_memory_equal(udp->probe.request.data, "\0\xff#", 3);
+	assert_string_equal(web->check.method.request.data, "/healthz?full=1");
+	assert_int_equal(udp->method.request.length, 3);
+	assert_memory_equal(udp->method.request.data, "\0\xff#", 3);
 	assert_true(udp->interval == 500 && udp->timeout == 250 && udp->rise == 1 && udp->fall == 5);
 	assert_int_equal(config_find(config, "ftp")->port_end, 30099);
 }

@@ -85,7 +85,7 @@ static int parse_arguments(int argc, char **argv, struct settings *settings, str
 	return result;
 }
 
-static int claim_descriptors(struct error *err)
+static int raise_file_limit(struct error *err)
 {
 	struct rlimit limit = {};
 
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);
-	if (parse_arguments(argc, argv, &settings, &err) || claim_descriptors(&err) ||
+	if (parse_arguments(argc, argv, &settings, &err) || raise_file_limit(&err) ||
 	    http_init(&err) || routes_init(settings.table, &err) ||
 	    (settings.metrics.port && exporter_start(&settings.metrics, &err))) {
 		log_line("%s", err.text);

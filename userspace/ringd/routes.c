@@ -11,7 +11,7 @@
 
 struct route {
 	struct address vip;
-	enum claim claim;
+	enum wish wish;
 	bool present;
 };
 
@@ -38,9 +38,9 @@ static void append(struct routes *routes, const struct route *route)
 	routes->items[routes->count++] = *route;
 }
 
-void routes_add(struct routes *routes, const struct address *vip, enum claim claim)
+void routes_add(struct routes *routes, const struct address *vip, enum wish wish)
 {
-	append(routes, &(struct route){ .vip = *vip, .claim = claim });
+	append(routes, &(struct route){ .vip = *vip, .wish = wish });
 }
 
 static struct nlmsghdr *start(u16 type, u16 flags, const struct address *vip)
@@ -106,7 +106,7 @@ static int settle(const struct route *route, struct error *err)
 {
 	bool add = !route->present;
 
-	if (route->claim != (add ? CLAIM_ADD : CLAIM_NONE))
+	if (route->wish != (add ? WISH_ADD : WISH_NONE))
 		return 0;
 	if (talk(add ? start(RTM_NEWROUTE, NLM_F_ACK | NLM_F_CREATE | NLM_F_EXCL, &route->vip) :
 		       start(RTM_DELROUTE, NLM_F_ACK, &route->vip), NULL, NULL))
@@ -136,8 +136,8 @@ static int settle_all(struct routes *routes, struct error *err)
 			continue;
 		}
 		next->present |= route->present;
-		if (route->claim > next->claim)
-			next->claim = route->claim;
+		if (route->wish > next->wish)
+			next->wish = route->wish;
 	}
 	return result;
 }

@@ -11,11 +11,11 @@
 #define ROUTE_PROTOCOL		82
 #define DEFAULT_ROUTE_TABLE	82
 
-/* Of the claims on one VIP, the highest counts. */
-enum claim {
-	CLAIM_NONE,
-	CLAIM_KEEP,
-	CLAIM_ADD,
+/* Of the wishes for one VIP, the highest counts. */
+enum wish {
+	WISH_NONE,
+	WISH_KEEP,
+	WISH_ADD,
 };
 
 /* All zero is an empty list. */
@@ -25,8 +25,8 @@ struct routes {
 };
 
 int routes_init(u8 table, struct error *err);
-void routes_add(struct routes *routes, const struct address *vip, enum claim claim);
-/* Adds and deletes routes until the table has what is claimed, and frees the list. */
+void routes_add(struct routes *routes, const struct address *vip, enum wish wish);
+/* Adds and deletes routes until the table has what is wished for, and frees the list. */
 int routes_apply(struct routes *routes, struct error *err);
 
 #endif

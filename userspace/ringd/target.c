@@ -89,7 +89,7 @@ static void count(struct target *target, bool passed, const char *reason)
 		return;
 
 	log_line("%s is %s after %u %s check%s: %s", target_text(target).s, health_names[seen],
-		 target->streak, check_kind_names[check->probe.kind],
+		 target->streak, check_kind_names[check->method.kind],
 		 target->streak == 1 ? "" : "s", reason);
 	*health = seen;
 	target->streak = 0;

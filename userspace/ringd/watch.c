@@ -38,7 +38,7 @@ static struct watch watch_service(const struct service *service)
 	if (service->status.unreadable_check && !(old && old->status.unreadable_check))
 		log_line("service %s has a check that this ringd cannot read; its backends count as up",
 			 service->name);
-	if (service->options.check.probe.kind == CHECK_NONE)
+	if (service->options.check.method.kind == CHECK_NONE)
 		return watch;
 
 	watch.targets = allocate(service->count, sizeof(struct target *));
@@ -129,9 +129,9 @@ int watch_report(struct client *client, struct error *err)
  * A backend is up before its first check. That keeps a route, so that restarting
  * ringd withdraws nothing, but it is no reason to draw traffic here.
  */
-static enum claim claim_of(const struct service *service)
+static enum wish wish_of(const struct service *service)
 {
-	enum claim claim = CLAIM_NONE;
+	enum wish wish = WISH_NONE;
 
 	for_each_backend(backend, service) {
 		struct target **slot = target_slot(service, backend);
@@ -139,10 +139,10 @@ static enum claim claim_of(const struct service *service)
 		if (!service_takes(service, backend) || backend->status.health != RINGLB_HEALTH_UP)
 			continue;
 		if (!slot || (*slot)->proven)
-			return CLAIM_ADD;
-		claim = CLAIM_KEEP;
+			return WISH_ADD;
+		wish = WISH_KEEP;
 	}
-	return claim;
+	return wish;
 }
 
 int watch_announce(struct error *err)
@@ -151,6 +151,6 @@ int watch_announce(struct error *err)
 
 	for_each_service(service, &current)
 		if (service->options.announce)
-			routes_add(&routes, &service->at.address, claim_of(service));
+			routes_add(&routes, &service->at.address, wish_of(service));
 	return routes_apply(&routes, err);
 }

@@ -49,7 +49,7 @@ static void require_stored_whole(const struct service *service)
 	char words[RINGLB_MAX_CHECK + 1];
 	size_t length = options_store(service, words);
 
-	loaded.check.probe = (struct probe){};
+	loaded.check.method = (struct method){};
 	loaded.announce = false;
 	require(!length || options_load(&loaded, words, length));
 	require(options_equal(&loaded, &service->options));

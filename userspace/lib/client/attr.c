@@ -39,7 +39,7 @@ static void put_options(struct nlmsghdr *message, const struct service *service)
 		mnl_attr_put(message, RINGLB_A_SERVICE_CHECK, length, stored);
 }
 
-void wire_put_service(struct nlmsghdr *message, const struct service *service)
+void attr_put_service(struct nlmsghdr *message, const struct service *service)
 {
 	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_SERVICE);
 
@@ -62,7 +62,7 @@ static struct nlattr *start_backend(struct nlmsghdr *message, const struct endpo
 	return nest;
 }
 
-void wire_put_backend(struct nlmsghdr *message, const struct backend *backend)
+void attr_put_backend(struct nlmsghdr *message, const struct backend *backend)
 {
 	struct nlattr *nest = start_backend(message, &backend->at);
 
@@ -77,7 +77,7 @@ void wire_put_backend(struct nlmsghdr *message, const struct backend *backend)
 	mnl_attr_nest_end(message, nest);
 }
 
-void wire_put_health(struct nlmsghdr *message, const struct endpoint *at,
+void attr_put_health(struct nlmsghdr *message, const struct endpoint *at,
 		     const enum ringlb_health *health)
 {
 	struct nlattr *nest = start_backend(message, at);
@@ -87,7 +87,7 @@ void wire_put_health(struct nlmsghdr *message, const struct endpoint *at,
 	mnl_attr_nest_end(message, nest);
 }
 
-void wire_put_limits(struct nlmsghdr *message, const struct limits *limits)
+void attr_put_limits(struct nlmsghdr *message, const struct limits *limits)
 {
 	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_LIMITS);
 
@@ -96,7 +96,7 @@ void wire_put_limits(struct nlmsghdr *message, const struct limits *limits)
 	mnl_attr_nest_end(message, nest);
 }
 
-void wire_put_query(struct nlmsghdr *message, const struct query *query)
+void attr_put_query(struct nlmsghdr *message, const struct query *query)
 {
 	mnl_attr_put_strz(message, RINGLB_A_NAME, query->service);
 	put_address(message, RINGLB_A_CLIENT_ADDR, &query->client.address);
@@ -154,7 +154,7 @@ static void get_options(const struct nlattr *const *table, struct service *servi
 								 mnl_attr_get_payload_len(stored));
 }
 
-void wire_get_service(const struct nlattr *nest, struct service *service)
+void attr_get_service(const struct nlattr *nest, struct service *service)
 {
 	const struct nlattr *table[__RINGLB_A_SERVICE_COUNT] = {};
 
@@ -172,7 +172,7 @@ void wire_get_service(const struct nlattr *nest, struct service *service)
 	get_options(table, service);
 }
 
-void wire_get_backend(const struct nlattr *nest, struct backend *backend)
+void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 {
 	const struct nlattr *table[__RINGLB_A_BACKEND_COUNT] = {}, *weight;
 
@@ -198,7 +198,7 @@ void wire_get_backend(const struct nlattr *nest, struct backend *backend)
 	get_name(table[RINGLB_A_BACKEND_ID], backend->id);
 }
 
-void wire_get_limits(const struct nlattr *nest, struct limits *limits)
+void attr_get_limits(const struct nlattr *nest, struct limits *limits)
 {
 	const struct nlattr *table[__RINGLB_A_LIMITS_COUNT] = {};
 
@@ -207,7 +207,7 @@ void wire_get_limits(const struct nlattr *nest, struct limits *limits)
 	limits->max_ring_memory = netlink_number(table[RINGLB_A_LIMITS_RING_MEMORY]);
 }
 
-void wire_get_info(const struct nlattr *nest, struct info *info)
+void attr_get_info(const struct nlattr *nest, struct info *info)
 {
 	const struct nlattr *table[__RINGLB_A_INFO_COUNT] = {}, *age;
 
@@ -223,7 +223,7 @@ void wire_get_info(const struct nlattr *nest, struct info *info)
 	get_bytes(table[RINGLB_A_INFO_COUNTERS], info->counters, sizeof(info->counters));
 }
 
-void wire_get_flow(const struct nlattr *nest, struct flow *flow)
+void attr_get_flow(const struct nlattr *nest, struct flow *flow)
 {
 	const struct nlattr *table[__RINGLB_A_FLOW_COUNT] = {};
 
@@ -265,7 +265,7 @@ static int get_preference(const struct nlattr *attribute, void *context)
 	return MNL_CB_OK;
 }
 
-void wire_get_lookup(const struct nlattr *nest, struct lookup *lookup)
+void attr_get_lookup(const struct nlattr *nest, struct lookup *lookup)
 {
 	const struct nlattr *table[__RINGLB_A_LOOKUP_COUNT] = {};
 

@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Structures to netlink attributes and back. An absent nest reads as all 0. */
-#ifndef RINGLB_WIRE_H
-#define RINGLB_WIRE_H
+#ifndef RINGLB_ATTR_H
+#define RINGLB_ATTR_H
 
 #include "client/client.h"
 #include "client/netlink.h"
 
-void wire_put_service(struct nlmsghdr *message, const struct service *service);
-void wire_put_backend(struct nlmsghdr *message, const struct backend *backend);
+void attr_put_service(struct nlmsghdr *message, const struct service *service);
+void attr_put_backend(struct nlmsghdr *message, const struct backend *backend);
 /* With no @health, it only names the backend. */
-void wire_put_health(struct nlmsghdr *message, const struct endpoint *at,
+void attr_put_health(struct nlmsghdr *message, const struct endpoint *at,
 		     const enum ringlb_health *health);
-void wire_put_limits(struct nlmsghdr *message, const struct limits *limits);
-void wire_put_query(struct nlmsghdr *message, const struct query *query);
+void attr_put_limits(struct nlmsghdr *message, const struct limits *limits);
+void attr_put_query(struct nlmsghdr *message, const struct query *query);
 
-void wire_get_service(const struct nlattr *nest, struct service *service);
-void wire_get_backend(const struct nlattr *nest, struct backend *backend);
-void wire_get_limits(const struct nlattr *nest, struct limits *limits);
-void wire_get_info(const struct nlattr *nest, struct info *info);
-void wire_get_flow(const struct nlattr *nest, struct flow *flow);
-void wire_get_lookup(const struct nlattr *nest, struct lookup *lookup);
+void attr_get_service(const struct nlattr *nest, struct service *service);
+void attr_get_backend(const struct nlattr *nest, struct backend *backend);
+void attr_get_limits(const struct nlattr *nest, struct limits *limits);
+void attr_get_info(const struct nlattr *nest, struct info *info);
+void attr_get_flow(const struct nlattr *nest, struct flow *flow);
+void attr_get_lookup(const struct nlattr *nest, struct lookup *lookup);
 
 #endif

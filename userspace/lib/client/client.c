@@ -25,8 +25,8 @@ static void read_info(const struct nlmsghdr *reply, void *context)
 	struct snapshot *snapshot = context;
 
 	netlink_parse(reply, table, ARRAY_SIZE(table));
-	wire_get_limits(table[RINGLB_A_LIMITS], &snapshot->config.limits);
-	wire_get_info(table[RINGLB_A_INFO], &snapshot->info);
+	attr_get_limits(table[RINGLB_A_LIMITS], &snapshot->config.limits);
+	attr_get_info(table[RINGLB_A_INFO], &snapshot->info);
 	snapshot->info.generation = netlink_number(table[RINGLB_A_GENERATION]);
 }
 
@@ -42,7 +42,7 @@ static int read_backend(const struct nlattr *attribute, void *service)
 	struct backend backend;
 
 	if (mnl_attr_get_type(attribute) == RINGLB_A_BACKEND) {
-		wire_get_backend(attribute, &backend);
+		attr_get_backend(attribute, &backend);
 		service_add(service, &backend);
 	}
 	return MNL_CB_OK;
@@ -55,7 +55,7 @@ static void read_service(const struct nlmsghdr *reply, void *context)
 	struct service service;
 
 	netlink_parse(reply, table, ARRAY_SIZE(table));
-	wire_get_service(table[RINGLB_A_SERVICE], &service);
+	attr_get_service(table[RINGLB_A_SERVICE], &service);
 	if (!config->count || strcmp(config->services[config->count - 1].name, service.name) != 0)
 		config_add(config, &service);
 	mnl_attr_parse(reply, GENL_HDRLEN, read_backend, &config->services[config->count - 1]);
@@ -96,7 +96,7 @@ static int read_flow(const struct nlattr *attribute, void *context)
 	struct flow flow;
 
 	if (mnl_attr_get_type(attribute) == RINGLB_A_FLOW) {
-		wire_get_flow(attribute, &flow);
+		attr_get_flow(attribute, &flow);
 		reader->handle(&flow, reader->context);
 	}
 	return MNL_CB_OK;
@@ -120,15 +120,15 @@ static void read_lookup(const struct nlmsghdr *reply, void *context)
 	struct lookup *lookup = context;
 
 	netlink_parse(reply, table, ARRAY_SIZE(table));
-	wire_get_lookup(table[RINGLB_A_LOOKUP], lookup);
-	wire_get_flow(table[RINGLB_A_FLOW], &lookup->flow);
+	attr_get_lookup(table[RINGLB_A_LOOKUP], lookup);
+	attr_get_flow(table[RINGLB_A_FLOW], &lookup->flow);
 	lookup->has_flow = table[RINGLB_A_FLOW];
 }
 
 int client_lookup(struct client *client, const struct query *query, struct lookup *lookup,
 		  struct error *err)
 {
-	wire_put_query(netlink_start(client, RINGLB_CMD_LOOKUP, NLM_F_ACK), query);
+	attr_put_query(netlink_start(client, RINGLB_CMD_LOOKUP, NLM_F_ACK), query);
 	return netlink_talk(client, read_lookup, lookup, err);
 }
 
@@ -147,11 +147,11 @@ static int stage_service(struct client *client, const struct service *service, u
 {
 	if (stage(client, RINGLB_CMD_PUT_SERVICE, staged, err))
 		return -1;
-	wire_put_service(client->message, service);
+	attr_put_service(client->message, service);
 	for_each_backend(backend, service) {
 		if (!netlink_has_room(client) && stage(client, RINGLB_CMD_PUT_BACKENDS, staged, err))
 			return -1;
-		wire_put_backend(client->message, backend);
+		attr_put_backend(client->message, backend);
 	}
 	return 0;
 }
@@ -186,7 +186,7 @@ int client_commit(struct client *client, const struct plan *plan, u32 generation
 	mnl_attr_put_u32(message, RINGLB_A_STAGED, staged);
 	mnl_attr_put_u32(message, RINGLB_A_GENERATION, generation);
 	if (!limits_equal(&plan->before->limits, &plan->after->limits))
-		wire_put_limits(message, &plan->after->limits);
+		attr_put_limits(message, &plan->after->limits);
 	/* Nothing to change must not start a new generation. */
 	if (dry_run || !plan->differs)
 		mnl_attr_put(message, RINGLB_A_DRY_RUN, 0, "");
@@ -204,7 +204,7 @@ int client_set_health(struct client *client, const char *name, const struct back
 		if (name)
 			mnl_attr_put_strz(message, RINGLB_A_NAME, name);
 		for (; sent < count && netlink_has_room(client); sent++)
-			wire_put_health(message, &backends[sent].at, &backends[sent].status.health);
+			attr_put_health(message, &backends[sent].at, &backends[sent].status.health);
 		if (netlink_talk(client, NULL, NULL, err))
 			return -1;
 	} while (sent < count);
@@ -216,8 +216,8 @@ int client_pin(struct client *client, const struct query *query, const struct en
 {
 	struct nlmsghdr *message = netlink_start(client, RINGLB_CMD_PIN, NLM_F_ACK);
 
-	wire_put_query(message, query);
-	wire_put_health(message, backend, NULL);
+	attr_put_query(message, query);
+	attr_put_health(message, backend, NULL);
 	return netlink_talk(client, NULL, NULL, err);
 }
 
@@ -229,8 +229,8 @@ static void read_event(const struct nlmsghdr *reply, void *context)
 	struct backend backend;
 
 	netlink_parse(reply, table, ARRAY_SIZE(table));
-	wire_get_service(table[RINGLB_A_SERVICE], &service);
-	wire_get_backend(table[RINGLB_A_BACKEND], &backend);
+	attr_get_service(table[RINGLB_A_SERVICE], &service);
+	attr_get_backend(table[RINGLB_A_BACKEND], &backend);
 	reader->handle(&(struct notice){
 		.kind = netlink_number(table[RINGLB_A_EVENT]),
 		.generation = netlink_number(table[RINGLB_A_GENERATION]),
@@ -255,6 +255,6 @@ int client_events(struct client *client, event_fn *handle, void *context, struct
 
 bool health_is_stale(const struct info *info, const struct service *service)
 {
-	return service->options.check.probe.kind != CHECK_NONE &&
+	return service->options.check.method.kind != CHECK_NONE &&
 	       info->health_age > HEALTH_STALE_MS;
 }

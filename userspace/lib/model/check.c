@@ -89,25 +89,25 @@ static int parse_path(struct words *words, struct payload *path)
 	return set_text(path, word, words->err);
 }
 
-static int parse_exchange(struct words *words, struct probe *probe)
+static int parse_exchange(struct words *words, struct method *method)
 {
 	if (!words_accept(words, "send"))
 		return mistake(words->err, "'check udp' must be followed by 'send TEXT', and may then have 'expect TEXT'");
-	if (parse_payload(words, &probe->request))
+	if (parse_payload(words, &method->request))
 		return -1;
-	return words_accept(words, "expect") ? parse_payload(words, &probe->expect) : 0;
+	return words_accept(words, "expect") ? parse_payload(words, &method->expect) : 0;
 }
 
-int parse_probe(struct words *words, struct probe *probe)
+int parse_method(struct words *words, struct method *method)
 {
 	int kind = words_choose(words, "a kind of check", check_kind_names);
 
 	if (kind < 0)
 		return -1;
-	*probe = (struct probe){ .kind = kind };
+	*method = (struct method){ .kind = kind };
 	if (kind == CHECK_HTTP || kind == CHECK_HTTPS)
-		return parse_path(words, &probe->request);
-	return kind == CHECK_UDP ? parse_exchange(words, probe) : 0;
+		return parse_path(words, &method->request);
+	return kind == CHECK_UDP ? parse_exchange(words, method) : 0;
 }
 
 static void payload_write(FILE *out, const char *keyword, const struct payload *payload)
@@ -127,13 +127,13 @@ static void payload_write(FILE *out, const char *keyword, const struct payload *
 		fprintf(out, "%02x", (u8)text[i]);
 }
 
-void probe_write(FILE *out, const struct probe *probe)
+void method_write(FILE *out, const struct method *method)
 {
-	fputs(check_kind_names[probe->kind], out);
-	if (probe->kind == CHECK_UDP) {
-		payload_write(out, "send", &probe->request);
-		payload_write(out, "expect", &probe->expect);
-	} else if (probe->request.length) {
-		fprintf(out, " %s", probe->request.data);
+	fputs(check_kind_names[method->kind], out);
+	if (method->kind == CHECK_UDP) {
+		payload_write(out, "send", &method->request);
+		payload_write(out, "expect", &method->expect);
+	} else if (method->request.length) {
+		fprintf(out, " %s", method->request.data);
 	}
 }

@@ -20,14 +20,14 @@ struct payload {
 	char data[CHECK_MAX_PAYLOAD + 2];	/* 0 from @length on */
 };
 
-struct probe {
+struct method {
 	enum check_kind kind;
 	struct payload request;	/* the path of http and https, or udp's datagram */
 	struct payload expect;	/* what udp's answer must contain; may be empty */
 };
 
 struct check {
-	struct probe probe;
+	struct method method;
 	u32 interval;	/* ms */
 	u32 timeout;	/* ms */
 	u32 rise;
@@ -37,7 +37,7 @@ struct check {
 
 extern const char *const check_kind_names[];
 
-int parse_probe(struct words *words, struct probe *probe);
-void probe_write(FILE *out, const struct probe *probe);
+int parse_method(struct words *words, struct method *method);
+void method_write(FILE *out, const struct method *method);
 
 #endif

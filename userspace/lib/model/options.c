@@ -13,40 +13,40 @@
 
 #define FIELD(name)	.offset = offsetof(struct options, name), \
 			.size = sizeof(((struct options *)NULL)->name)
-#define WIRE(id, type)	.attribute = RINGLB_A_SERVICE_##id, .width = sizeof(type)
+#define ATTR(id, type)	.attribute = RINGLB_A_SERVICE_##id, .width = sizeof(type)
 
 const struct service_option service_options[] = {
 	{ "vnodes", "N", "vnodes for each unit of weight (1024)",
-	  FIELD(vnodes), WIRE(VNODES, u32), .type = OPTION_NUMBER,
+	  FIELD(vnodes), ATTR(VNODES, u32), .type = OPTION_NUMBER,
 	  .min = 1, .max = RINGLB_MAX_VNODES },
 	{ "seed", "N|random", "hosts that must agree share it (0)",
-	  FIELD(seed), WIRE(SEED, u32), .type = OPTION_SEED, .max = UINT32_MAX },
+	  FIELD(seed), ATTR(SEED, u32), .type = OPTION_SEED, .max = UINT32_MAX },
 	{ "hash", "flow|source", "hash the 5-tuple, or the client's address (flow)",
-	  FIELD(hash), WIRE(HASH, u8), .type = OPTION_CHOICE, .choices = hash_names },
+	  FIELD(hash), ATTR(HASH, u8), .type = OPTION_CHOICE, .choices = hash_names },
 	{ "fastpath", "on|off", "established flows skip the firewall (off)",
-	  FIELD(fastpath), WIRE(FASTPATH, u8), .type = OPTION_SWITCH, .choices = switch_names },
+	  FIELD(fastpath), ATTR(FASTPATH, u8), .type = OPTION_SWITCH, .choices = switch_names },
 	{ "idle-timeout", "DURATION", "forget an idle flow (TCP 3h, UDP 60s)",
-	  FIELD(idle_timeout), WIRE(IDLE_TIMEOUT, u32), .type = OPTION_DURATION, .min = 1 },
+	  FIELD(idle_timeout), ATTR(IDLE_TIMEOUT, u32), .type = OPTION_DURATION, .min = 1 },
 	{ "snat", "off|hairpin|masquerade|ADDR[-ADDR]", "also rewrite the source (off)",
-	  FIELD(snat), WIRE(SNAT, u8), .type = OPTION_SNAT, .choices = snat_names },
+	  FIELD(snat), ATTR(SNAT, u8), .type = OPTION_SNAT, .choices = snat_names },
 	{ "mark", "N|none", "packet mark in both directions (none)",
-	  FIELD(mark), WIRE(MARK, u32), .type = OPTION_NUMBER, .max = UINT32_MAX, .zero = "none" },
+	  FIELD(mark), ATTR(MARK, u32), .type = OPTION_NUMBER, .max = UINT32_MAX, .zero = "none" },
 	{ "bound", "FACTOR|off", "cap on open flows, times the fair share (off)",
-	  FIELD(bound), WIRE(BOUND, u32), .type = OPTION_BOUND, .zero = "off" },
+	  FIELD(bound), ATTR(BOUND, u32), .type = OPTION_BOUND, .zero = "off" },
 	{ "slow-start", "DURATION", "warm up a new or recovered backend (0s)",
-	  FIELD(slow_start), WIRE(SLOW_START, u32), .type = OPTION_DURATION },
+	  FIELD(slow_start), ATTR(SLOW_START, u32), .type = OPTION_DURATION },
 	{ "mode", "nat|dr|ipip|gue", "how packets reach a backend (nat)",
-	  FIELD(mode), WIRE(MODE, u8), .type = OPTION_CHOICE, .choices = mode_names },
+	  FIELD(mode), ATTR(MODE, u8), .type = OPTION_CHOICE, .choices = mode_names },
 	{ "gue-port", "N", "UDP port of mode gue (6080)",
-	  FIELD(gue_port), WIRE(GUE_PORT, u16), .type = OPTION_NUMBER,
+	  FIELD(gue_port), ATTR(GUE_PORT, u16), .type = OPTION_NUMBER,
 	  .min = 1, .max = UINT16_MAX },
 	{ "adopt", "hash|probe|off", "place an unknown mid-stream packet (hash)",
-	  FIELD(adopt), WIRE(ADOPT, u8), .type = OPTION_CHOICE, .choices = adopt_names },
+	  FIELD(adopt), ATTR(ADOPT, u8), .type = OPTION_CHOICE, .choices = adopt_names },
 	{ "exclusive-backends", "on|off", "a reply alone identifies a flow (off)",
-	  FIELD(exclusive), WIRE(EXCLUSIVE, u8), .type = OPTION_SWITCH, .choices = switch_names },
+	  FIELD(exclusive), ATTR(EXCLUSIVE, u8), .type = OPTION_SWITCH, .choices = switch_names },
 	{ "check", "none|tcp|http PATH|https PATH|udp send TEXT [expect TEXT]",
 	  "what ringd checks (none); TEXT may be hex:00ff",
-	  FIELD(check.probe), .type = OPTION_PROBE },
+	  FIELD(check.method), .type = OPTION_METHOD },
 	{ "interval", "DURATION", "between checks (2s)",
 	  FIELD(check.interval), .type = OPTION_DURATION, .min = MIN_CHECK_TIME,
 	  .needs_check = true },
@@ -171,8 +171,8 @@ static int parse_value(struct words *words, const struct service_option *option,
 		return parse_bound(words, value);
 	case OPTION_SNAT:
 		return parse_snat(words, option, &options->snat);
-	case OPTION_PROBE:
-		return parse_probe(words, &options->check.probe);
+	case OPTION_METHOD:
+		return parse_method(words, &options->check.method);
 	default:
 		return parse_number(words, option->min, option->max, value);
 	}
@@ -196,7 +196,7 @@ int parse_options(struct words *words, struct options *options)
 	while (words_peek(words))
 		if (parse_option(words, options, &seen))
 			return -1;
-	if (options->check.probe.kind != CHECK_NONE)
+	if (options->check.method.kind != CHECK_NONE)
 		return 0;
 
 	for_each_option(option)
@@ -227,8 +227,8 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 		fputs(option->zero, out);
 	else if (option->type == OPTION_SNAT)
 		snat_write(out, &options->snat);
-	else if (option->type == OPTION_PROBE)
-		probe_write(out, &options->check.probe);
+	else if (option->type == OPTION_METHOD)
+		method_write(out, &options->check.method);
 	else if (option->type == OPTION_DURATION)
 		fputs(duration_text(value).s, out);
 	else if (option->type == OPTION_BOUND)
@@ -243,7 +243,7 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 static void write_some(FILE *out, const struct service *service, bool only_stored)
 {
 	const struct options *options = &service->options;
-	bool checked = options->check.probe.kind != CHECK_NONE;
+	bool checked = options->check.method.kind != CHECK_NONE;
 	struct options defaults;
 
 	options_init(&defaults, service->protocol);
@@ -268,7 +268,7 @@ size_t options_store(const struct service *service, char words[RINGLB_MAX_CHECK 
 	char spaced[RINGLB_MAX_CHECK + 2] = "";
 	FILE *out;
 
-	if (service->options.check.probe.kind != CHECK_NONE || service->options.announce) {
+	if (service->options.check.method.kind != CHECK_NONE || service->options.announce) {
 		out = must(fmemopen(spaced, sizeof(spaced), "w"));
 		write_some(out, service, true);
 		fclose(out);

@@ -16,7 +16,7 @@ enum option_type {
 	OPTION_DURATION,
 	OPTION_BOUND,
 	OPTION_SNAT,
-	OPTION_PROBE,
+	OPTION_METHOD,
 };
 
 struct service_option {

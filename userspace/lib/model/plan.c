@@ -48,7 +48,7 @@ static void inherit(struct service *after, const struct service *before)
 	/* The kernel starts afresh with the backends of a service that moves. */
 	bool stays = after->protocol == before->protocol &&
 		     !address_compare(&after->at.address, &before->at.address);
-	bool checked = after->options.check.probe.kind != CHECK_NONE;
+	bool checked = after->options.check.method.kind != CHECK_NONE;
 
 	for_each_backend(backend, after) {
 		const struct backend *running = service_find(before, &backend->at);

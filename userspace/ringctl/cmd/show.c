@@ -90,7 +90,7 @@ static struct text state_text(const struct backend *backend)
 static void show_backends(const struct service *service)
 {
 	struct table table = { .indent = "  ", .align = "llrllrrrrr" };
-	bool checked = service->options.check.probe.kind != CHECK_NONE;
+	bool checked = service->options.check.method.kind != CHECK_NONE;
 	double *shares = service_shares(service);
 
 	table_add(&table, "BACKEND\tID\tWEIGHT\tSTATE\tHEALTH\tSHARE\tFLOWS\tPACKETS\tBYTES\tREPLIES");

@@ -71,7 +71,7 @@ static void on_datagram(int descriptor, short events, void *context)
 {
 	static char answer[UINT16_MAX];
 	struct attempt *attempt = context;
-	const struct payload *expect = &attempt->service->options.check.probe.expect;
+	const struct payload *expect = &attempt->service->options.check.method.expect;
 	ssize_t length = recv(descriptor, answer, sizeof(answer), 0);
 
 	if (length < 0 && errno == EAGAIN)
@@ -84,12 +84,12 @@ static void on_datagram(int descriptor, short events, void *context)
 		attempt_end(attempt, OUTCOME_FAILED, "the answer lacks the expected text");
 }
 
-static void start_plain(struct attempt *attempt, const struct probe *probe)
+static void start_plain(struct attempt *attempt, const struct method *method)
 {
-	bool udp = probe->kind == CHECK_UDP;
+	bool udp = method->kind == CHECK_UDP;
 
 	if ((socket_connect(attempt->socket, &attempt->to) && errno != EINPROGRESS) ||
-	    (udp && send(attempt->socket, probe->request.data, probe->request.length, 0) < 0)) {
+	    (udp && send(attempt->socket, method->request.data, method->request.length, 0) < 0)) {
 		attempt_end_errno(attempt, errno);
 		return;
 	}
@@ -115,8 +115,8 @@ void attempt_start(struct attempt *attempt, struct client *client)
 	attempt->deadline = now() + check->timeout;
 	attempt->timer = loop_event(-1, 0, PRIORITY_DEADLINE, on_deadline, attempt);
 	timer_set(attempt->timer, attempt->deadline);
-	if (check->probe.kind == CHECK_HTTP || check->probe.kind == CHECK_HTTPS)
+	if (check->method.kind == CHECK_HTTP || check->method.kind == CHECK_HTTPS)
 		http_start(attempt);
 	else
-		start_plain(attempt, &check->probe);
+		start_plain(attempt, &check->method);
 }

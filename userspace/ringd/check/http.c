@@ -98,12 +98,12 @@ static size_t refuse_body(const char *data, size_t size, size_t count, void *con
 
 void http_start(struct attempt *attempt)
 {
-	const struct probe *probe = &attempt->service->options.check.probe;
-	char url[sizeof(struct text) + sizeof(probe->request.data)];
+	const struct method *method = &attempt->service->options.check.method;
+	char url[sizeof(struct text) + sizeof(method->request.data)];
 	CURL *transfer = must(curl_easy_init());
 
-	snprintf(url, sizeof(url), "%s://%.64s%s", check_kind_names[probe->kind],
-		 endpoint_text(&attempt->to).s, probe->request.data);
+	snprintf(url, sizeof(url), "%s://%.64s%s", check_kind_names[method->kind],
+		 endpoint_text(&attempt->to).s, method->request.data);
 	curl_easy_setopt(transfer, CURLOPT_URL, url);
 	curl_easy_setopt(transfer, CURLOPT_PATH_AS_IS, 1L);
 	curl_easy_setopt(transfer, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);

@@ -173,7 +173,7 @@ int path_open(struct client *client, const struct service *service, const struct
 	      struct endpoint *to, struct error *err)
 {
 	const struct check *check = &service->options.check;
-	bool udp = check->probe.kind == CHECK_UDP;
+	bool udp = check->method.kind == CHECK_UDP;
 	u16 port = check->port ?: backend->at.port ?: service->at.port;
 	/* The module carries only the service's own protocol and ports. */
 	bool by_vip = service->options.mode != RINGLB_MODE_NAT &&
