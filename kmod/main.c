@@ -3,8 +3,8 @@
 #include <net/genetlink.h>
 
 #include "control/netlink.h"
-#include "core/net.h"
-#include "datapath/hooks.h"
+#include "datapath/ingress.h"
+#include "netns.h"
 
 static int __init ringlb_init(void)
 {

@@ -1,59 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a namespace's state. */
-#include <linux/mm.h>
-
 #include "control/change.h"
-#include "core/net.h"
+#include "control/event.h"
 #include "core/stats.h"
 #include "datapath/hooks.h"
+#include "datapath/ingress.h"
+#include "flow/expire.h"
 #include "flow/flow.h"
+#include "netns.h"
 
 #define REFUSALS_PER_SECOND	1000
 #define ERRORS_PER_SECOND	1000
 #define PROBES_PER_SECOND	10000
-#define RAM_PER_FLOW		4096
-#define RAM_PER_RING_BYTE	4
-
-unsigned int ringlb_net_id __read_mostly;
-
-static u64 ram_bytes(void)
-{
-	return (u64)totalram_pages() << PAGE_SHIFT;
-}
-
-u32 ringlb_max_flows(u32 configured)
-{
-	return configured ?: min_t(u64, ram_bytes() / RAM_PER_FLOW,
-				   RINGLB_MAX_FLOWS);
-}
-
-u64 ringlb_max_ring_memory(u64 configured)
-{
-	return configured ?: ram_bytes() / RAM_PER_RING_BYTE;
-}
-
-/* Most namespaces never have a service, and should not pay for the tables. */
-int ringlb_net_prepare(struct ringlb_net *rn)
-{
-	lockdep_assert_held(&rn->lock);
-	if (rn->ready)
-		return 0;
-
-	if (ringlb_stats_init(rn))
-		return -ENOMEM;
-	if (ringlb_hosts_init(rn))
-		goto free_stats;
-	if (ringlb_flows_init(rn))
-		goto free_hosts;
-	rn->ready = true;
-	return 0;
-
-free_hosts:
-	ringlb_hosts_free(rn);
-free_stats:
-	ringlb_stats_free(rn);
-	return -ENOMEM;
-}
 
 static void init_limit(struct ratelimit_state *limit, int per_second)
 {

@@ -10,9 +10,10 @@
 #include <linux/sort.h>
 
 #include "control/change.h"
-#include "control/netlink.h"
+#include "control/event.h"
 #include "datapath/hooks.h"
-#include "flow/flow.h"
+#include "datapath/ingress.h"
+#include "flow/expire.h"
 
 struct edit {
 	struct rb_node node;
@@ -327,11 +328,34 @@ static int build_rings(struct ringlb_change *change, struct netlink_ext_ack *ext
 	return 0;
 }
 
+/* Most namespaces never have a service, and should not pay for the tables. */
+static int prepare_tables(struct ringlb_net *rn)
+{
+	lockdep_assert_held(&rn->lock);
+	if (rn->ready)
+		return 0;
+
+	if (ringlb_stats_init(rn))
+		return -ENOMEM;
+	if (ringlb_hosts_init(rn))
+		goto free_stats;
+	if (ringlb_flows_init(rn))
+		goto free_hosts;
+	rn->ready = true;
+	return 0;
+
+free_hosts:
+	ringlb_hosts_free(rn);
+free_stats:
+	ringlb_stats_free(rn);
+	return -ENOMEM;
+}
+
 /* Cheap refusals come before the rings are built. */
 static int prepare(struct ringlb_net *rn, struct ringlb_change *change,
 		   struct netlink_ext_ack *extack)
 {
-	if (ringlb_net_prepare(rn))
+	if (prepare_tables(rn))
 		return ringlb_no_memory(extack);
 
 	return find_running(rn, change, extack) ?:
@@ -379,6 +403,26 @@ static void abandon(struct ringlb_change *change)
 	}
 }
 
+/* Makes @lineup its service's running one, and reports what differs. It cannot fail. */
+void ringlb_change_publish(struct ringlb_lineup *lineup)
+{
+	struct ringlb_lineup *old = ringlb_service_lineup(lineup->service);
+	const struct ringlb_member *member;
+
+	ringlb_service_publish(lineup);
+	ringlb_event_service(old, lineup);
+	ringlb_for_each_member(member, lineup) {
+		ringlb_event_member(lineup, member);
+		ringlb_backend_settle(member);
+	}
+	if (!old)
+		return;
+	ringlb_for_each_member(member, old)
+		if (ringlb_member_is_left_behind(member))
+			ringlb_event(RINGLB_EVENT_BACKEND_DELETED, old, member);
+	ringlb_lineup_retire(old);
+}
+
 static void publish_ports(struct ringlb_change *change)
 {
 	struct ringlb_host *vip;
@@ -414,7 +458,8 @@ static void publish(struct ringlb_net *rn, struct ringlb_change *change)
 
 		if (!lineup)
 			continue;
-		ringlb_service_publish(lineup);
+		lineup->generation = rn->generation;
+		ringlb_change_publish(lineup);
 		ringlb_service_list(rn, lineup->service);
 		unmark(lineup->service);
 		edit->lineup = NULL;

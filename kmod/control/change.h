@@ -32,6 +32,7 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 			struct ringlb_lineup *lineup, struct netlink_ext_ack *extack);
 int ringlb_change_commit(struct ringlb_net *rn, struct ringlb_change *change,
 			 bool dry_run, struct netlink_ext_ack *extack);
+void ringlb_change_publish(struct ringlb_lineup *lineup);
 void ringlb_change_free(struct ringlb_change *change);
 
 int ringlb_check_options(const struct ringlb_options *opts,

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Services, backends and flows as attributes, and the events that carry them. */
-#include "control/netlink.h"
-#include "flow/flow.h"
+/* Services, backends and flows as attributes. */
+#include "control/encode.h"
+#include "control/options.h"
+#include "flow/expire.h"
 
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words)
 {
@@ -16,32 +17,6 @@ int ringlb_nl_end_nest(struct sk_buff *skb, struct nlattr *nest, bool failed)
 	}
 	nla_nest_end(skb, nest);
 	return 0;
-}
-
-static bool put_options(struct sk_buff *skb, const struct ringlb_options *opts)
-{
-	return nla_put_string(skb, RINGLB_A_SERVICE_NAME, opts->name) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_PROTOCOL, opts->protocol) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_ADDR, opts->addr.word, opts->addr.words) ||
-	       nla_put_u16(skb, RINGLB_A_SERVICE_PORT, opts->port) ||
-	       nla_put_u16(skb, RINGLB_A_SERVICE_PORT_END, opts->port_end) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_VNODES, opts->vnodes) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_SEED, opts->seed) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_HASH, opts->hash) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_FASTPATH, opts->fastpath) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_IDLE_TIMEOUT, opts->idle_ms) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_SNAT, opts->snat) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_FIRST, opts->snat_first.word,
-				  opts->snat_first.words) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_LAST, opts->snat_last.word,
-				  opts->snat_last.words) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_MARK, opts->mark) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_BOUND, opts->bound) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_SLOW_START, opts->slow_start_ms) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_MODE, opts->mode) ||
-	       nla_put_u16(skb, RINGLB_A_SERVICE_GUE_PORT, opts->gue_port) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_ADOPT, opts->adopt) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_EXCLUSIVE, opts->exclusive);
 }
 
 static u64 service_overflows(struct ringlb_service *service)
@@ -60,8 +35,9 @@ int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineu
 	u16 check_len = lineup->opts.check_len;
 	bool failed;
 
-	failed = !nest || put_options(skb, &lineup->opts) ||
+	failed = !nest || ringlb_nl_put_options(skb, &lineup->opts) ||
 		 (check_len && nla_put(skb, RINGLB_A_SERVICE_CHECK, check_len, lineup->check)) ||
+		 nla_put_u32(skb, RINGLB_A_SERVICE_GENERATION, lineup->generation) ||
 		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS, atomic_read(&lineup->service->open)) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_SERVICE_OVERFLOWS,
 				   service_overflows(lineup->service), RINGLB_A_SERVICE_PAD) ||
@@ -177,41 +153,4 @@ int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, cons
 			     jiffies_to_msecs(timeout - min(idle, timeout))) ||
 		 (fast && nla_put_flag(skb, RINGLB_A_FLOW_FAST));
 	return ringlb_nl_end_nest(skb, nest, failed);
-}
-
-static void send_event(struct ringlb_net *rn, enum ringlb_event event,
-		       const struct ringlb_lineup *lineup, const struct ringlb_member *member)
-{
-	struct sk_buff *skb;
-	void *header = NULL;
-
-	if (!genl_has_listeners(&ringlb_family, rn->net, 0))
-		return;
-
-	skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	if (skb)
-		header = genlmsg_put(skb, 0, 0, &ringlb_family, 0, RINGLB_CMD_EVENT);
-	if (!header || nla_put_u8(skb, RINGLB_A_EVENT, event) ||
-	    nla_put_u32(skb, RINGLB_A_GENERATION, rn->generation) ||
-	    (lineup && ringlb_nl_put_service(skb, lineup)) ||
-	    (member && ringlb_nl_put_backend(skb, lineup, member))) {
-		/* Listeners must know that they have missed one. */
-		genl_set_err(&ringlb_family, rn->net, 0, 0, -ENOBUFS);
-		nlmsg_free(skb);
-		return;
-	}
-	genlmsg_end(skb, header);
-	genlmsg_multicast_netns(&ringlb_family, rn->net, skb, 0, 0, GFP_KERNEL);
-}
-
-/* @member is NULL if the event is about the service. */
-void ringlb_event(enum ringlb_event event, const struct ringlb_lineup *lineup,
-		  const struct ringlb_member *member)
-{
-	send_event(lineup->service->vip->rn, event, lineup, member);
-}
-
-void ringlb_event_limits(struct ringlb_net *rn)
-{
-	send_event(rn, RINGLB_EVENT_LIMITS, NULL, NULL);
 }

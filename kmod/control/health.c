@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that serve a health checker. */
 #include "control/change.h"
-#include "control/netlink.h"
+#include "control/health.h"
 #include "datapath/path.h"
 
 /* Returns how many members of @next have changed, or an error. */
@@ -48,7 +48,7 @@ static int set_health(const struct ringlb_lineup *running, struct genl_info *inf
 		ringlb_lineup_free(next);
 		return changed;
 	}
-	ringlb_service_publish(next);
+	ringlb_change_publish(next);
 	return 0;
 }
 

@@ -1,67 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The generic netlink family: its commands, and what they accept. */
-#include <linux/ctype.h>
 #include <linux/module.h>
 
 #include "control/change.h"
-#include "control/netlink.h"
-
-static int validate_addr(const struct nlattr *attr, struct netlink_ext_ack *extack)
-{
-	if (nla_len(attr) == sizeof(struct in_addr) || nla_len(attr) == sizeof(struct in6_addr))
-		return 0;
-	NL_SET_ERR_MSG_ATTR(extack, attr, "an address has 4 or 16 bytes");
-	return -EINVAL;
-}
-
-/* A name or an id must stand as one word in a configuration file. */
-static int validate_word(const struct nlattr *attr, struct netlink_ext_ack *extack)
-{
-	const u8 *text = nla_data(attr);
-	int i, len = nla_len(attr) - 1;
-
-	for (i = 0; i < len && text[i] > ' ' && text[i] != 0x7f; i++)
-		;
-	if (i == len && len && !text[len])
-		return 0;
-	NL_SET_ERR_MSG_ATTR(extack, attr, "a name or an id is one word of 1 to 63 bytes");
-	return -EINVAL;
-}
-
-#define POLICY_ADDR	NLA_POLICY_VALIDATE_FN(NLA_BINARY, validate_addr)
-#define POLICY_NAME	NLA_POLICY_VALIDATE_FN(NLA_NUL_STRING, validate_word, RINGLB_NAME_SIZE - 1)
-#define POLICY_ID	NLA_POLICY_VALIDATE_FN(NLA_NUL_STRING, validate_word, RINGLB_ID_SIZE - 1)
-
-/* Not const: 6.1's policies point to them without it. */
-static struct netlink_range_validation vnodes_range = { 1, RINGLB_MAX_VNODES };
-static struct netlink_range_validation bound_range = { 0, RINGLB_MAX_BOUND };
-static struct netlink_range_validation flows_range = { 0, RINGLB_MAX_FLOWS };
-static struct netlink_range_validation duration_range = { 0, RINGLB_MAX_DURATION };
-static struct netlink_range_validation idle_range = { 1, RINGLB_MAX_DURATION };
-
-static const struct nla_policy service_policy[__RINGLB_A_SERVICE_COUNT] = {
-	[RINGLB_A_SERVICE_NAME]		= POLICY_NAME,
-	[RINGLB_A_SERVICE_PROTOCOL]	= { .type = NLA_U8 },
-	[RINGLB_A_SERVICE_ADDR]		= POLICY_ADDR,
-	[RINGLB_A_SERVICE_PORT]		= NLA_POLICY_MIN(NLA_U16, 1),
-	[RINGLB_A_SERVICE_PORT_END]	= NLA_POLICY_MIN(NLA_U16, 1),
-	[RINGLB_A_SERVICE_VNODES]	= NLA_POLICY_FULL_RANGE(NLA_U32, &vnodes_range),
-	[RINGLB_A_SERVICE_SEED]		= { .type = NLA_U32 },
-	[RINGLB_A_SERVICE_HASH]		= NLA_POLICY_MAX(NLA_U8, RINGLB_HASH_SOURCE),
-	[RINGLB_A_SERVICE_FASTPATH]	= NLA_POLICY_MAX(NLA_U8, 1),
-	[RINGLB_A_SERVICE_IDLE_TIMEOUT]	= NLA_POLICY_FULL_RANGE(NLA_U32, &idle_range),
-	[RINGLB_A_SERVICE_SNAT]		= NLA_POLICY_MAX(NLA_U8, RINGLB_SNAT_RANGE),
-	[RINGLB_A_SERVICE_SNAT_FIRST]	= POLICY_ADDR,
-	[RINGLB_A_SERVICE_SNAT_LAST]	= POLICY_ADDR,
-	[RINGLB_A_SERVICE_MARK]		= { .type = NLA_U32 },
-	[RINGLB_A_SERVICE_BOUND]	= NLA_POLICY_FULL_RANGE(NLA_U32, &bound_range),
-	[RINGLB_A_SERVICE_SLOW_START]	= NLA_POLICY_FULL_RANGE(NLA_U32, &duration_range),
-	[RINGLB_A_SERVICE_MODE]		= NLA_POLICY_MAX(NLA_U8, RINGLB_MODE_GUE),
-	[RINGLB_A_SERVICE_GUE_PORT]	= NLA_POLICY_MIN(NLA_U16, 1),
-	[RINGLB_A_SERVICE_ADOPT]	= NLA_POLICY_MAX(NLA_U8, RINGLB_ADOPT_OFF),
-	[RINGLB_A_SERVICE_EXCLUSIVE]	= NLA_POLICY_MAX(NLA_U8, 1),
-	[RINGLB_A_SERVICE_CHECK]	= NLA_POLICY_MAX(NLA_BINARY, RINGLB_MAX_CHECK),
-};
+#include "control/health.h"
+#include "control/options.h"
+#include "control/query.h"
+#include "control/stage.h"
 
 static const struct nla_policy backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_ADDR]		= POLICY_ADDR,
@@ -69,7 +14,7 @@ static const struct nla_policy backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_ID]		= POLICY_ID,
 	[RINGLB_A_BACKEND_WEIGHT]	= { .type = NLA_U16 },
 	[RINGLB_A_BACKEND_STATE]	= NLA_POLICY_MAX(NLA_U8, RINGLB_STATE_DRAINING),
-	[RINGLB_A_BACKEND_DEADLINE]	= NLA_POLICY_FULL_RANGE(NLA_U32, &duration_range),
+	[RINGLB_A_BACKEND_DEADLINE]	= NLA_POLICY_FULL_RANGE(NLA_U32, &ringlb_duration_range),
 };
 
 static const struct nla_policy checked_backend_policy[__RINGLB_A_BACKEND_COUNT] = {
@@ -79,7 +24,7 @@ static const struct nla_policy checked_backend_policy[__RINGLB_A_BACKEND_COUNT] 
 };
 
 static const struct nla_policy limits_policy[__RINGLB_A_LIMITS_COUNT] = {
-	[RINGLB_A_LIMITS_FLOWS]		= NLA_POLICY_FULL_RANGE(NLA_U32, &flows_range),
+	[RINGLB_A_LIMITS_FLOWS]		= NLA_POLICY_FULL_RANGE(NLA_U32, &ringlb_flows_range),
 	[RINGLB_A_LIMITS_RING_MEMORY]	= { .type = NLA_U64 },
 };
 
@@ -95,7 +40,7 @@ static const struct nla_policy lookup_policy[] = {
 };
 
 static const struct nla_policy put_service_policy[] = {
-	[RINGLB_A_SERVICE]	= NLA_POLICY_NESTED(service_policy),
+	[RINGLB_A_SERVICE]	= NLA_POLICY_NESTED(ringlb_service_policy),
 	[RINGLB_A_BACKEND]	= NLA_POLICY_NESTED(backend_policy),
 };
 

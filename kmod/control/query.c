@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that only read. */
 #include "control/change.h"
-#include "control/netlink.h"
-#include "flow/flow.h"
+#include "control/encode.h"
+#include "control/query.h"
 #include "service/place.h"
 
 #define LOOKUP_PREFERENCES	16

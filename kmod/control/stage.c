@@ -1,47 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that stage a change on a socket, and commit it. */
 #include "control/change.h"
-#include "control/netlink.h"
-
-static u32 get_uint(const struct nlattr *attr, u32 otherwise)
-{
-	if (!attr)
-		return otherwise;
-	if (nla_len(attr) == sizeof(u8))
-		return nla_get_u8(attr);
-	return nla_len(attr) == sizeof(u16) ? nla_get_u16(attr) : nla_get_u32(attr);
-}
-
-static void read_options(struct ringlb_options *opts, struct nlattr **tb)
-{
-	memset(opts, 0, sizeof(*opts));
-	nla_strscpy(opts->name, tb[RINGLB_A_SERVICE_NAME], sizeof(opts->name));
-	ringlb_nl_get_addr(&opts->addr, tb[RINGLB_A_SERVICE_ADDR]);
-	ringlb_nl_get_addr(&opts->snat_first, tb[RINGLB_A_SERVICE_SNAT_FIRST]);
-	opts->snat_last = opts->snat_first;
-	ringlb_nl_get_addr(&opts->snat_last, tb[RINGLB_A_SERVICE_SNAT_LAST]);
-
-	opts->protocol = nla_get_u8(tb[RINGLB_A_SERVICE_PROTOCOL]);
-	opts->port = nla_get_u16(tb[RINGLB_A_SERVICE_PORT]);
-	opts->port_end = get_uint(tb[RINGLB_A_SERVICE_PORT_END], opts->port);
-	opts->vnodes = get_uint(tb[RINGLB_A_SERVICE_VNODES], RINGLB_DEFAULT_VNODES);
-	opts->seed = get_uint(tb[RINGLB_A_SERVICE_SEED], 0);
-	opts->hash = get_uint(tb[RINGLB_A_SERVICE_HASH], RINGLB_HASH_FLOW);
-	opts->fastpath = get_uint(tb[RINGLB_A_SERVICE_FASTPATH], false);
-	opts->idle_ms = get_uint(tb[RINGLB_A_SERVICE_IDLE_TIMEOUT],
-				 opts->protocol == IPPROTO_TCP ? RINGLB_DEFAULT_TCP_IDLE :
-								 RINGLB_DEFAULT_UDP_IDLE);
-	opts->snat = get_uint(tb[RINGLB_A_SERVICE_SNAT], RINGLB_SNAT_OFF);
-	opts->mark = get_uint(tb[RINGLB_A_SERVICE_MARK], 0);
-	opts->bound = get_uint(tb[RINGLB_A_SERVICE_BOUND], 0);
-	opts->slow_start_ms = get_uint(tb[RINGLB_A_SERVICE_SLOW_START], 0);
-	opts->mode = get_uint(tb[RINGLB_A_SERVICE_MODE], RINGLB_MODE_NAT);
-	opts->gue_port = get_uint(tb[RINGLB_A_SERVICE_GUE_PORT], RINGLB_DEFAULT_GUE_PORT);
-	opts->adopt = get_uint(tb[RINGLB_A_SERVICE_ADOPT], RINGLB_ADOPT_HASH);
-	opts->exclusive = get_uint(tb[RINGLB_A_SERVICE_EXCLUSIVE], false);
-	if (tb[RINGLB_A_SERVICE_CHECK])
-		opts->check_len = nla_len(tb[RINGLB_A_SERVICE_CHECK]);
-}
+#include "control/options.h"
+#include "control/stage.h"
 
 static int put_backend(struct ringlb_lineup *lineup, const struct nlattr *nest,
 		       struct netlink_ext_ack *extack)
@@ -54,9 +15,10 @@ static int put_backend(struct ringlb_lineup *lineup, const struct nlattr *nest,
 	if (err)
 		return err;
 
-	member.weight = get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
+	member.weight = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
 	member.state_given = tb[RINGLB_A_BACKEND_STATE];
-	member.draining = get_uint(tb[RINGLB_A_BACKEND_STATE], 0) == RINGLB_STATE_DRAINING;
+	member.draining = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_STATE], 0) ==
+			  RINGLB_STATE_DRAINING;
 	member.deadline_given = tb[RINGLB_A_BACKEND_DEADLINE];
 	if (member.deadline_given)
 		member.deadline = get_jiffies_64() +
@@ -110,7 +72,7 @@ static int put_service(struct ringlb_change *change, struct genl_info *info)
 	    !tb[RINGLB_A_SERVICE_ADDR] || !tb[RINGLB_A_SERVICE_PORT])
 		return ringlb_fail(extack, -EINVAL,
 				   "a service needs a name, a protocol, an address and a port");
-	read_options(&opts, tb);
+	ringlb_nl_get_options(&opts, tb);
 	err = ringlb_check_options(&opts, extack);
 	if (err)
 		return err;
@@ -230,7 +192,7 @@ static int commit(struct ringlb_net *rn, struct ringlb_change *change, struct ge
 	if (!tb[RINGLB_A_STAGED] || nla_get_u32(tb[RINGLB_A_STAGED]) != change->messages)
 		return ringlb_fail(info->extack, -EINVAL,
 				   "a part of the change was refused or lost");
-	if (get_uint(tb[RINGLB_A_GENERATION], rn->generation) != rn->generation)
+	if (ringlb_nl_get_uint(tb[RINGLB_A_GENERATION], rn->generation) != rn->generation)
 		return ringlb_fail(info->extack, -ESTALE,
 				   "the configuration has changed since it was read");
 	if (tb[RINGLB_A_LIMITS]) {
@@ -239,7 +201,7 @@ static int commit(struct ringlb_net *rn, struct ringlb_change *change, struct ge
 		if (err)
 			return err;
 	}
-	change->flow_limit = get_uint(limits[RINGLB_A_LIMITS_FLOWS], rn->flow_limit);
+	change->flow_limit = ringlb_nl_get_uint(limits[RINGLB_A_LIMITS_FLOWS], rn->flow_limit);
 	change->ring_limit = limits[RINGLB_A_LIMITS_RING_MEMORY] ?
 			     nla_get_u64(limits[RINGLB_A_LIMITS_RING_MEMORY]) : rn->ring_limit;
 	return ringlb_change_commit(rn, change, tb[RINGLB_A_DRY_RUN], info->extack);

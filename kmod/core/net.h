@@ -70,9 +70,5 @@ static inline struct ringlb_net *ringlb_pernet(const struct net *net)
 
 u32 ringlb_max_flows(u32 configured);
 u64 ringlb_max_ring_memory(u64 configured);
-int ringlb_net_prepare(struct ringlb_net *rn);
-
-int ringlb_netns_register(void);
-void ringlb_netns_unregister(void);
 
 #endif /* _RINGLB_NET_H */

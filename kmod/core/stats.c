@@ -49,10 +49,9 @@ void ringlb_stats_free(struct ringlb_net *rn)
 }
 
 /* Every drop comes this way, so each has a counter and can be traced. */
-unsigned int ringlb_drop(const struct ringlb_packet *pkt,
-			 enum ringlb_counter cause)
+void ringlb_count_drop(struct ringlb_net *rn, const struct ringlb_tuple *tuple,
+		       enum ringlb_counter cause)
 {
-	ringlb_count(pkt->rn, cause);
-	trace_ringlb_drop(&pkt->tuple, cause);
-	return NF_DROP;
+	ringlb_count(rn, cause);
+	trace_ringlb_drop(tuple, cause);
 }

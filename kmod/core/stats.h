@@ -5,9 +5,7 @@
 #include <linux/u64_stats_sync.h>
 
 #include "core/net.h"
-#include "uapi/ringlb.h"
-
-struct ringlb_packet;
+#include "shared/addr.h"
 
 /* One CPU's counters; their owner says how many. Written with BH off. */
 struct ringlb_stats {
@@ -20,8 +18,8 @@ u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i)
 int ringlb_stats_init(struct ringlb_net *rn);
 void ringlb_stats_free(struct ringlb_net *rn);
 
-unsigned int ringlb_drop(const struct ringlb_packet *pkt,
-			 enum ringlb_counter cause);
+void ringlb_count_drop(struct ringlb_net *rn, const struct ringlb_tuple *tuple,
+		       enum ringlb_counter cause);
 
 static inline void ringlb_stats_inc(struct ringlb_stats __percpu *stats,
 				    unsigned int i)

@@ -29,37 +29,13 @@ static inline void ringlb_trace_addr(u8 *to, const struct ringlb_tuple *tuple,
 
 #endif
 
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_NO_BACKEND);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_BACKEND_GONE);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_LATE_REPLY);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_TABLE_FULL);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_NO_PORT);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_NO_MEMORY);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_NO_ROUTE);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_NOT_ADOPTED);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_MALFORMED);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_TOO_BIG);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_TTL);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_PROBE_LIMIT);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_PROBE_ANSWER);
-TRACE_DEFINE_ENUM(RINGLB_COUNT_DROP_REDIRECT);
+#define RINGLB_TRACE_ENUM(id, name, meaning)	TRACE_DEFINE_ENUM(RINGLB_COUNT_##id);
+#define RINGLB_TRACE_NAME(id, name, meaning)	{ RINGLB_COUNT_##id, #name },
 
-#define ringlb_show_cause(cause)					\
-	__print_symbolic(cause,						\
-		{ RINGLB_COUNT_DROP_NO_BACKEND, "drop_no_backend" },	\
-		{ RINGLB_COUNT_DROP_BACKEND_GONE, "drop_backend_gone" },\
-		{ RINGLB_COUNT_DROP_LATE_REPLY, "drop_late_reply" },	\
-		{ RINGLB_COUNT_DROP_TABLE_FULL, "drop_table_full" },	\
-		{ RINGLB_COUNT_DROP_NO_PORT, "drop_no_port" },		\
-		{ RINGLB_COUNT_DROP_NO_MEMORY, "drop_no_memory" },	\
-		{ RINGLB_COUNT_DROP_NO_ROUTE, "drop_no_route" },	\
-		{ RINGLB_COUNT_DROP_NOT_ADOPTED, "drop_not_adopted" },	\
-		{ RINGLB_COUNT_DROP_MALFORMED, "drop_malformed" },	\
-		{ RINGLB_COUNT_DROP_TOO_BIG, "drop_too_big" },		\
-		{ RINGLB_COUNT_DROP_TTL, "drop_ttl" },			\
-		{ RINGLB_COUNT_DROP_PROBE_LIMIT, "drop_probe_limit" },	\
-		{ RINGLB_COUNT_DROP_PROBE_ANSWER, "drop_probe_answer" },\
-		{ RINGLB_COUNT_DROP_REDIRECT, "drop_redirect" })
+RINGLB_COUNTERS(RINGLB_TRACE_ENUM)
+
+#define ringlb_show_cause(cause) \
+	__print_symbolic(cause, RINGLB_COUNTERS(RINGLB_TRACE_NAME) { -1, NULL })
 
 TRACE_EVENT(ringlb_drop,
 	    TP_PROTO(const struct ringlb_tuple *tuple, enum ringlb_counter cause),

@@ -3,7 +3,7 @@
 #include <linux/netdevice.h>
 #include <linux/rtnetlink.h>
 
-#include "datapath/hooks.h"
+#include "datapath/ingress.h"
 #include "datapath/path.h"
 
 struct ingress_hook {

@@ -53,7 +53,7 @@ static void send_copy(const struct ringlb_packet *pkt, struct ringlb_flow *flow)
 		kfree_skb(copy.skb);
 		return;
 	}
-	ringlb_backend_account(flow->backend, RINGLB_REQUEST, copy.skb);
+	ringlb_backend_account(flow->backend, RINGLB_REQUEST, ringlb_segments(copy.skb), copy.skb->len);
 	NF_HOOK(state->pf, state->hook, state->net, state->sk, copy.skb, state->in,
 		state->out, state->okfn);
 }

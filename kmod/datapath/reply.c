@@ -72,32 +72,6 @@ unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), RINGLB_DST);
 }
 
-/* The backend of an exclusive service that sent this packet, and its lineup. */
-static const struct ringlb_lineup *find_exclusive(const struct ringlb_packet *pkt,
-						  struct ringlb_backend **found)
-{
-	const struct ringlb_tuple *t = &pkt->tuple;
-	u16 port = ntohs(t->port[RINGLB_SRC]);
-	const struct ringlb_host *host;
-	struct ringlb_backend *backend;
-
-	host = ringlb_host_find(pkt->rn, t->addr, t->words);
-	if (!host || !(READ_ONCE(host->roles) & RINGLB_ROLE_EXCLUSIVE))
-		return NULL;
-
-	hlist_for_each_entry_rcu(backend, &host->backends, host_node) {
-		const struct ringlb_lineup *lineup = ringlb_backend_lineup(backend);
-
-		if (lineup && lineup->opts.exclusive &&
-		    ringlb_spans_meet(ringlb_backend_span(backend, &lineup->opts),
-				      ringlb_span(t->protocol, port, port))) {
-			*found = backend;
-			return lineup;
-		}
-	}
-	return NULL;
-}
-
 /*
  * A direct backend answers a client on this host from the VIP. If that address
  * is also ours, IPv4 input routing takes the reply for a martian.
@@ -129,7 +103,7 @@ static void admit_direct_reply(struct ringlb_packet *pkt)
 void ringlb_reply_unknown(struct ringlb_packet *pkt)
 {
 	struct ringlb_backend *backend;
-	const struct ringlb_lineup *lineup = find_exclusive(pkt, &backend);
+	const struct ringlb_lineup *lineup = ringlb_backend_exclusive(pkt->rn, &pkt->tuple, &backend);
 
 	/* It has a firewall to pass before the late hook learns from it. */
 	if (lineup)
@@ -155,7 +129,7 @@ struct ringlb_flow *ringlb_reply_learn(struct ringlb_packet *pkt)
 	struct ringlb_tuple request;
 	struct ringlb_flow *flow;
 
-	o.lineup = may_learn_from(pkt) ? find_exclusive(pkt, &o.backend) : NULL;
+	o.lineup = may_learn_from(pkt) ? ringlb_backend_exclusive(pkt->rn, &pkt->tuple, &o.backend) : NULL;
 	if (!o.lineup)
 		return NULL;
 

@@ -37,7 +37,7 @@ static noinline unsigned int not_opened(struct ringlb_packet *pkt,
 
 	backend = ringlb_place_stateless(o->lineup, point) ?: o->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_STATELESS);
-	ringlb_backend_account(backend, RINGLB_REQUEST, pkt->skb);
+	ringlb_backend_account(backend, RINGLB_REQUEST, ringlb_segments(pkt->skb), pkt->skb->len);
 	ringlb_set_mark(pkt, o->lineup);
 	return ringlb_direct(pkt, backend, o->lineup);
 }
@@ -86,7 +86,7 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 		     (pkt->tcp.flags & TCPHDR_FIN && o.midstream)))
 		ringlb_track(pkt, flow, RINGLB_REQUEST);
 	else
-		ringlb_backend_account(flow->backend, RINGLB_REQUEST, pkt->skb);
+		ringlb_backend_account(flow->backend, RINGLB_REQUEST, ringlb_segments(pkt->skb), pkt->skb->len);
 	return forward(pkt, flow, lineup);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How flows leave the table: by age, by eviction, or all at once. */
-#include "flow/flow.h"
+#include "flow/expire.h"
 
 #define HALF_OPEN_TIMEOUT	(30 * HZ)
 #define CLOSED_TIMEOUT		(60 * HZ)	/* a backend's TIME-WAIT */

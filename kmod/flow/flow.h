@@ -123,13 +123,6 @@ struct ringlb_flow *ringlb_flow_walk(struct rhashtable_iter *iter);
 /* open.c */
 struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_opening *o);
 
-/* expire.c */
-u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup);
-bool ringlb_evict(struct ringlb_net *rn, u32 first_shard, bool spare_active);
-void ringlb_expire_start(struct ringlb_net *rn);
-void ringlb_expire_work(struct work_struct *work);
-void ringlb_flows_flush(struct ringlb_net *rn);
-
 static inline size_t ringlb_key_size(unsigned int words)
 {
 	return ALIGN(offsetof(struct ringlb_key, tuple.addr), sizeof(void *)) +

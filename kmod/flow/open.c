@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <net/ip.h>
 
-#include "flow/flow.h"
+#include "flow/expire.h"
 #include "packet/route.h"
 
 #define EVICT_TRIES	8

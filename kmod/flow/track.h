@@ -33,7 +33,7 @@ static __always_inline void ringlb_track(const struct ringlb_packet *pkt,
 		ringlb_flow_mark(pkt->rn, flow, learned);
 
 	if (likely(!(flags & RINGLB_PINNED)))
-		ringlb_backend_account(flow->backend, dir, pkt->skb);
+		ringlb_backend_account(flow->backend, dir, ringlb_segments(pkt->skb), pkt->skb->len);
 }
 
 /* Does this request start a new flow on the tuple of @flow? */

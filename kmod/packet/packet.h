@@ -7,8 +7,7 @@
 #include <net/ipv6.h>
 #include <net/tcp.h>
 
-#include "core/net.h"
-#include "shared/addr.h"
+#include "core/stats.h"
 
 /* In host order. All zero unless the packet is TCP. */
 struct ringlb_segment {
@@ -95,6 +94,12 @@ static inline int ringlb_make_writable(struct sk_buff *skb, unsigned int len)
 	return skb_try_make_writable(skb, len);
 }
 
+/* How many packets it is on the wire. */
+static inline u32 ringlb_segments(const struct sk_buff *skb)
+{
+	return skb_is_gso(skb) ? skb_shinfo(skb)->gso_segs ?: 1 : 1;
+}
+
 static inline bool ringlb_is_syn(const struct ringlb_packet *pkt)
 {
 	return (pkt->tcp.flags & (TCPHDR_SYN | TCPHDR_ACK | TCPHDR_RST)) == TCPHDR_SYN;
@@ -113,6 +118,12 @@ static inline bool ringlb_at_ingress(const struct ringlb_packet *pkt)
 static inline bool ringlb_is_local_out(const struct ringlb_packet *pkt)
 {
 	return pkt->state->hook == NF_INET_LOCAL_OUT;
+}
+
+static inline unsigned int ringlb_drop(const struct ringlb_packet *pkt, enum ringlb_counter cause)
+{
+	ringlb_count_drop(pkt->rn, &pkt->tuple, cause);
+	return NF_DROP;
 }
 
 #endif /* _RINGLB_PACKET_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
-#include "control/netlink.h"
 #include "service/backend.h"
 
 static int backend_cmp(const struct ringlb_addr *addr, u16 port,
@@ -28,6 +27,32 @@ struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 	while (node && (order = backend_cmp(addr, port, node)))
 		node = order < 0 ? node->rb_left : node->rb_right;
 	return rb_entry_safe(node, struct ringlb_backend, node);
+}
+
+/* The backend of an exclusive service that sent a packet with this tuple, and its lineup. */
+const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn,
+						     const struct ringlb_tuple *t,
+						     struct ringlb_backend **found)
+{
+	u16 port = ntohs(t->port[RINGLB_SRC]);
+	const struct ringlb_host *host;
+	struct ringlb_backend *backend;
+
+	host = ringlb_host_find(rn, t->addr, t->words);
+	if (!host || !(READ_ONCE(host->roles) & RINGLB_ROLE_EXCLUSIVE))
+		return NULL;
+
+	hlist_for_each_entry_rcu(backend, &host->backends, host_node) {
+		const struct ringlb_lineup *lineup = ringlb_backend_lineup(backend);
+
+		if (lineup && lineup->opts.exclusive &&
+		    ringlb_spans_meet(ringlb_backend_span(backend, &lineup->opts),
+				      ringlb_span(t->protocol, port, port))) {
+			*found = backend;
+			return lineup;
+		}
+	}
+	return NULL;
 }
 
 static struct ringlb_backend *backend_create(struct ringlb_service *service,
@@ -166,16 +191,8 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 							      RINGLB_PHASE_SERVING);
 }
 
-static bool same_settings(const struct ringlb_member *a,
-			  const struct ringlb_member *b)
-{
-	return a->weight == b->weight && a->draining == b->draining &&
-	       a->deadline == b->deadline && !strcmp(a->identity, b->identity);
-}
-
-/* Moves the backend over to @lineup, now published, and reports what changed. */
-void ringlb_backend_settle(const struct ringlb_lineup *lineup,
-			   const struct ringlb_member *member)
+/* Moves the backend over to the lineup of @member, now published. */
+void ringlb_backend_settle(const struct ringlb_member *member)
 {
 	struct ringlb_backend *backend = member->backend;
 	const struct ringlb_member *old = backend->member;
@@ -190,13 +207,6 @@ void ringlb_backend_settle(const struct ringlb_lineup *lineup,
 		list_add_tail(&backend->drain_node, &rn->draining);
 		schedule_work(&rn->drain_work);
 	}
-
-	if (!old)
-		ringlb_event(RINGLB_EVENT_BACKEND_ADDED, lineup, member);
-	else if (!same_settings(old, member))
-		ringlb_event(RINGLB_EVENT_BACKEND_CHANGED, lineup, member);
-	if (old && old->down != member->down)
-		ringlb_event(RINGLB_EVENT_BACKEND_HEALTH, lineup, member);
 }
 
 void ringlb_backend_close(struct ringlb_backend *backend)
@@ -204,22 +214,6 @@ void ringlb_backend_close(struct ringlb_backend *backend)
 	atomic_dec(&backend->service->open);
 	if (atomic_dec_and_test(&backend->open) && READ_ONCE(backend->draining))
 		schedule_work(&backend->host->rn->drain_work);
-}
-
-void ringlb_drain_work(struct work_struct *work)
-{
-	struct ringlb_net *rn = container_of(work, struct ringlb_net, drain_work);
-	struct ringlb_backend *backend, *next;
-
-	mutex_lock(&rn->lock);
-	list_for_each_entry_safe(backend, next, &rn->draining, drain_node) {
-		if (atomic_read(&backend->open))
-			continue;
-		list_del_init(&backend->drain_node);
-		ringlb_event(RINGLB_EVENT_BACKEND_DRAINED,
-			     ringlb_service_lineup(backend->service), backend->member);
-	}
-	mutex_unlock(&rn->lock);
 }
 
 /* How far its slow start has come, from 0 to RINGLB_WARM. */

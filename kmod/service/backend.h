@@ -58,18 +58,25 @@ struct ringlb_backend {
 
 struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 					   const struct ringlb_addr *addr, u16 port);
+const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn,
+						     const struct ringlb_tuple *t,
+						     struct ringlb_backend **found);
 int ringlb_backend_stage(struct ringlb_lineup *lineup, struct ringlb_member *member);
 void ringlb_backend_unstage(struct ringlb_backend *backend);
 void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up);
-void ringlb_backend_settle(const struct ringlb_lineup *lineup,
-			   const struct ringlb_member *member);
+void ringlb_backend_settle(const struct ringlb_member *member);
 void ringlb_backend_delete(struct ringlb_backend *backend);
 void ringlb_backend_put(struct ringlb_backend *backend);
 void ringlb_backend_close(struct ringlb_backend *backend);
 u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 			  struct ringlb_backend *backend);
-void ringlb_drain_work(struct work_struct *work);
+
+/* Of a lineup that has been replaced: its backend has not moved on to the new one. */
+static inline bool ringlb_member_is_left_behind(const struct ringlb_member *member)
+{
+	return member->backend->member == member;
+}
 
 static inline void ringlb_backend_get(struct ringlb_backend *backend)
 {
@@ -107,15 +114,13 @@ ringlb_backend_span(const struct ringlb_backend *backend,
 }
 
 static inline void ringlb_backend_account(struct ringlb_backend *backend,
-					  enum ringlb_dir dir,
-					  const struct sk_buff *skb)
+					  enum ringlb_dir dir, u32 packets, u32 bytes)
 {
 	struct ringlb_stats *stats = this_cpu_ptr(backend->stats);
 
 	u64_stats_update_begin(&stats->sync);
-	u64_stats_add(&stats->value[RINGLB_STAT_PACKETS + dir],
-		      skb_is_gso(skb) ? skb_shinfo(skb)->gso_segs ?: 1 : 1);
-	u64_stats_add(&stats->value[RINGLB_STAT_BYTES + dir], skb->len);
+	u64_stats_add(&stats->value[RINGLB_STAT_PACKETS + dir], packets);
+	u64_stats_add(&stats->value[RINGLB_STAT_BYTES + dir], bytes);
 	u64_stats_update_end(&stats->sync);
 }
 

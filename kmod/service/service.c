@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
-#include "control/netlink.h"
 #include "service/backend.h"
 #include "service/service.h"
 
@@ -67,6 +66,7 @@ struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup)
 		ringlb_backend_get(member->backend);
 		clone->members[clone->count++] = *member;
 	}
+	clone->generation = lineup->generation;
 	clone->vnodes = lineup->vnodes;
 	clone->service = lineup->service;
 	refcount_inc(&clone->service->refs);
@@ -200,29 +200,21 @@ static bool has_veteran(const struct ringlb_lineup *lineup)
 	return false;
 }
 
-static bool same_options(const struct ringlb_lineup *a,
-			 const struct ringlb_lineup *b)
-{
-	return !memcmp(&a->opts, &b->opts, sizeof(a->opts)) &&
-	       !memcmp(a->check, b->check, a->opts.check_len);
-}
-
 /* Deletes the backends that still belong to @old, and frees it. */
-static void retire_lineup(struct ringlb_lineup *old, bool announce)
+void ringlb_lineup_retire(struct ringlb_lineup *old)
 {
 	struct ringlb_member *member;
 
-	ringlb_for_each_member(member, old) {
-		if (member->backend->member != member)
-			continue;
-		ringlb_backend_delete(member->backend);
-		if (announce)
-			ringlb_event(RINGLB_EVENT_BACKEND_DELETED, old, member);
-	}
+	ringlb_for_each_member(member, old)
+		if (ringlb_member_is_left_behind(member))
+			ringlb_backend_delete(member->backend);
 	ringlb_lineup_free(old);
 }
 
-/* Makes @lineup the running lineup of its service. It cannot fail. */
+/*
+ * Makes @lineup the one that packets see, and cannot fail. The caller then
+ * settles its backends, and retires the old one.
+ */
 void ringlb_service_publish(struct ringlb_lineup *lineup)
 {
 	struct ringlb_service *service = lineup->service;
@@ -238,21 +230,11 @@ void ringlb_service_publish(struct ringlb_lineup *lineup)
 
 	rcu_assign_pointer(service->lineup, lineup);
 
-	if (!old)
-		ringlb_event(RINGLB_EVENT_SERVICE_ADDED, lineup, NULL);
-	else if (!same_options(old, lineup))
-		ringlb_event(RINGLB_EVENT_SERVICE_CHANGED, lineup, NULL);
-	ringlb_for_each_member(member, lineup)
-		ringlb_backend_settle(lineup, member);
-	if (!old)
-		return;
-
 	/* The successor is freed no sooner than @old, so it can take the ring. */
-	if (lineup->ring == old->ring) {
+	if (old && lineup->ring == old->ring) {
 		old->owns_ring = false;
 		lineup->owns_ring = true;
 	}
-	retire_lineup(old, true);
 }
 
 /* It must already be unlisted, and out of its VIP's ports. */
@@ -261,7 +243,7 @@ void ringlb_service_delete(struct ringlb_service *service)
 	struct ringlb_lineup *old = ringlb_service_lineup(service);
 
 	RCU_INIT_POINTER(service->lineup, NULL);
-	retire_lineup(old, false);
+	ringlb_lineup_retire(old);
 }
 
 void ringlb_services_flush(struct ringlb_net *rn)

@@ -27,6 +27,7 @@ struct ringlb_options {
 	u32 seed;
 	u32 mark;
 	u32 bound;
+	u32 max_flows;
 	u32 idle_ms;
 	u32 slow_start_ms;
 	u16 port;
@@ -65,6 +66,7 @@ struct ringlb_lineup {
 	struct ringlb_ring *ring;
 	struct ringlb_ring *spare;	/* of the usable backends, if they are few */
 	struct ringlb_member *members;	/* by identity; the ring's owners */
+	u32 generation;			/* of the change that last named the service */
 	u32 count;
 	u32 claimants;			/* members that have vnodes */
 	u32 usable_weight;
@@ -102,6 +104,7 @@ struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup);
 int ringlb_lineup_add(struct ringlb_lineup *lineup,
 		      const struct ringlb_member *member);
 int ringlb_lineup_build(struct ringlb_lineup *lineup);
+void ringlb_lineup_retire(struct ringlb_lineup *old);
 void ringlb_lineup_free(struct ringlb_lineup *lineup);
 
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,

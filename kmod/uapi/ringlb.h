@@ -185,6 +185,9 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_FLOWS,		/* u32, open flows */
 	RINGLB_A_SERVICE_OVERFLOWS,	/* u64, flows sent on by the bound */
 	RINGLB_A_SERVICE_HEALTH_IGNORED,/* flag: checks marked every backend down */
+	RINGLB_A_SERVICE_GENERATION,	/* u32, of the change that last named it */
+	/* Options again: */
+	RINGLB_A_SERVICE_MAX_FLOWS,	/* u32, open flows; 0, no limit */
 	__RINGLB_A_SERVICE_COUNT
 };
 
@@ -311,35 +314,46 @@ enum ringlb_event {
 	RINGLB_EVENT_LIMITS,
 };
 
+/* Each counter: its name here, its name for users, and what it counts. Add at the end. */
+#define RINGLB_COUNTERS(X) \
+	X(PLACED, placed, "new flows") \
+	X(ADOPTED, adopted, "flows picked up in mid-stream") \
+	X(LEARNED, learned, "flows made from a reply") \
+	X(PROBED, probed, "packets copied by 'adopt probe'") \
+	X(EXPIRED, expired, "flows that timed out") \
+	X(REMAPPED, remapped, "flows given another source port") \
+	X(STATELESS, stateless, "packets sent by hash alone") \
+	X(FASTPATH, fastpath, "packets on the fast path") \
+	X(ICMP, icmp, "ICMP errors passed on") \
+	X(REFUSALS, refusals, "resets and port-unreachables sent") \
+	X(REFUSALS_LIMITED, refusals_limited, "refusals held back by the rate limit") \
+	X(EVICT_UNANSWERED, evict_unanswered, "unanswered flows evicted from a full table") \
+	X(EVICT_ANSWERED, evict_answered, "answered or closed flows evicted") \
+	X(EVICT_ACTIVE, evict_active, "UDP exchanges and one-way TCP flows evicted") \
+	X(DROP_NO_BACKEND, drop_no_backend, "packets for a service with no backend to offer") \
+	X(DROP_BACKEND_GONE, drop_backend_gone, \
+	  "packets for a backend that is deleted or past its deadline") \
+	X(DROP_LATE_REPLY, drop_late_reply, "replies from a backend that is gone") \
+	X(DROP_TABLE_FULL, drop_table_full, "new flows that found the table full") \
+	X(DROP_NO_PORT, drop_no_port, "new flows that found no free source port") \
+	X(DROP_NO_MEMORY, drop_no_memory, "packets dropped for lack of memory") \
+	X(DROP_NO_ROUTE, drop_no_route, "packets with no route to their backend") \
+	X(DROP_NOT_ADOPTED, drop_not_adopted, "mid-stream packets that were not adopted") \
+	X(DROP_MALFORMED, drop_malformed, "malformed packets") \
+	X(DROP_TOO_BIG, drop_too_big, "packets too big for the path to their backend") \
+	X(DROP_TTL, drop_ttl, "packets whose TTL ran out") \
+	X(DROP_PROBE_LIMIT, drop_probe_limit, "probes held back by the rate limit") \
+	X(DROP_PROBE_ANSWER, drop_probe_answer, "answers from a backend that lost a probe") \
+	X(DROP_REDIRECT, drop_redirect, "ICMP redirects that name a backend") \
+	X(EVICT_IDLE, evict_idle, "idle flows evicted from a full table") \
+	X(DROP_SERVICE_FULL, drop_service_full, "new flows of a service at its max-flows") \
+	X(DROP_SOURCE, drop_source, "packets from a source that routing rejects") \
+	X(DROP_IPSEC, drop_ipsec, "packets that IPsec policy forbids")
+
+#define __RINGLB_COUNTER_ID(id, name, meaning)	RINGLB_COUNT_##id,
+
 enum ringlb_counter {
-	RINGLB_COUNT_PLACED,		/* new flows */
-	RINGLB_COUNT_ADOPTED,		/* flows picked up in mid-stream */
-	RINGLB_COUNT_LEARNED,		/* flows made from a reply */
-	RINGLB_COUNT_PROBED,		/* packets copied by "adopt probe" */
-	RINGLB_COUNT_EXPIRED,
-	RINGLB_COUNT_REMAPPED,		/* flows given another source port */
-	RINGLB_COUNT_STATELESS,		/* packets sent by hash alone */
-	RINGLB_COUNT_FASTPATH,		/* packets on the fast path */
-	RINGLB_COUNT_ICMP,		/* ICMP errors passed on */
-	RINGLB_COUNT_REFUSALS,		/* resets and port-unreachables sent */
-	RINGLB_COUNT_REFUSALS_LIMITED,	/* ... and held back by the rate limit */
-	RINGLB_COUNT_EVICT_UNANSWERED,
-	RINGLB_COUNT_EVICT_ANSWERED,	/* closed flows too */
-	RINGLB_COUNT_EVICT_ACTIVE,	/* UDP exchanges, one-way TCP */
-	RINGLB_COUNT_DROP_NO_BACKEND,
-	RINGLB_COUNT_DROP_BACKEND_GONE,	/* deleted, or past its deadline */
-	RINGLB_COUNT_DROP_LATE_REPLY,
-	RINGLB_COUNT_DROP_TABLE_FULL,
-	RINGLB_COUNT_DROP_NO_PORT,
-	RINGLB_COUNT_DROP_NO_MEMORY,
-	RINGLB_COUNT_DROP_NO_ROUTE,
-	RINGLB_COUNT_DROP_NOT_ADOPTED,
-	RINGLB_COUNT_DROP_MALFORMED,
-	RINGLB_COUNT_DROP_TOO_BIG,	/* dr and tunnels; the client is told */
-	RINGLB_COUNT_DROP_TTL,		/* likewise */
-	RINGLB_COUNT_DROP_PROBE_LIMIT,
-	RINGLB_COUNT_DROP_PROBE_ANSWER,	/* from a backend that lost the probe */
-	RINGLB_COUNT_DROP_REDIRECT,	/* an ICMP redirect that names a backend */
+	RINGLB_COUNTERS(__RINGLB_COUNTER_ID)
 	__RINGLB_COUNT_MAX
 };
 

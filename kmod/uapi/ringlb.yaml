@@ -72,6 +72,10 @@ definitions:
       - {name: drop-probe-limit, type: u64}
       - {name: drop-probe-answer, type: u64}
       - {name: drop-redirect, type: u64}
+      - {name: evict-idle, type: u64}
+      - {name: drop-service-full, type: u64}
+      - {name: drop-source, type: u64}
+      - {name: drop-ipsec, type: u64}
 
 attribute-sets:
   - name: ringlb
@@ -138,6 +142,8 @@ attribute-sets:
       - {name: flows, type: u32}
       - {name: overflows, type: u64}
       - {name: health-ignored, type: flag}
+      - {name: generation, type: u32}
+      - {name: max-flows, type: u32, checks: {max: 268435456}}
 
   - name: backend
     name-prefix: ringlb-a-backend-

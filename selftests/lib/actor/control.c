@@ -36,6 +36,7 @@ static const struct option service_options[] = {
 	{ "snat-kind",		RINGLB_A_SERVICE_SNAT,		1 },
 	{ "mark",		RINGLB_A_SERVICE_MARK,		4 },
 	{ "bound",		RINGLB_A_SERVICE_BOUND,		4 },
+	{ "max-flows",		RINGLB_A_SERVICE_MAX_FLOWS,	4 },
 	{ "slow-start",		RINGLB_A_SERVICE_SLOW_START,	4 },
 	{ "mode",		RINGLB_A_SERVICE_MODE,		1 },
 	{ "gue-port",		RINGLB_A_SERVICE_GUE_PORT,	2 },

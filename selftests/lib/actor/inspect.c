@@ -13,24 +13,13 @@
  * states NS
  *	"STATE=N" for the entries of the flow table, and "fast=N".
  */
-#include <ctype.h>
 #include <string.h>
 
 #include "genl.h"
 
-#define COUNTER(name) [RINGLB_COUNT_##name] = #name
+#define COUNTER_NAME(id, name, meaning) #name,
 
-static const char *const counter_names[__RINGLB_COUNT_MAX] = {
-	COUNTER(PLACED), COUNTER(ADOPTED), COUNTER(LEARNED), COUNTER(PROBED), COUNTER(EXPIRED),
-	COUNTER(REMAPPED), COUNTER(STATELESS), COUNTER(FASTPATH), COUNTER(ICMP),
-	COUNTER(REFUSALS), COUNTER(REFUSALS_LIMITED), COUNTER(EVICT_UNANSWERED),
-	COUNTER(EVICT_ANSWERED), COUNTER(EVICT_ACTIVE), COUNTER(DROP_NO_BACKEND),
-	COUNTER(DROP_BACKEND_GONE), COUNTER(DROP_LATE_REPLY), COUNTER(DROP_TABLE_FULL),
-	COUNTER(DROP_NO_PORT), COUNTER(DROP_NO_MEMORY), COUNTER(DROP_NO_ROUTE),
-	COUNTER(DROP_NOT_ADOPTED), COUNTER(DROP_MALFORMED), COUNTER(DROP_TOO_BIG),
-	COUNTER(DROP_TTL), COUNTER(DROP_PROBE_LIMIT), COUNTER(DROP_PROBE_ANSWER),
-	COUNTER(DROP_REDIRECT),
-};
+static const char *const counter_names[] = { RINGLB_COUNTERS(COUNTER_NAME) };
 
 struct info {
 	unsigned long generation, entries, ring_memory;
@@ -77,14 +66,9 @@ COMMAND(counters)
 
 	for (size_t i = 0; i < __RINGLB_COUNT_MAX; i++) {
 		__u64 count = info.counters[i] - baseline.counters[i];
-		char name[NAME_SIZE] = "";
 
-		if (!counter_names[i])
-			fail("counter %zu has no name here", i);
-		for (size_t c = 0; counter_names[i][c]; c++)
-			name[c] = (char)tolower(counter_names[i][c]);
 		if (count || all)
-			say("%s=%llu", name, count);
+			say("%s=%llu", counter_names[i], count);
 	}
 }
 

@@ -164,6 +164,7 @@ void attr_get_service(const struct nlattr *nest, struct service *service)
 		.at = get_endpoint(&table[RINGLB_A_SERVICE_ADDR]),
 		.port_end = netlink_number(table[RINGLB_A_SERVICE_PORT_END] ?:
 					   table[RINGLB_A_SERVICE_PORT]),
+		.status.generation = netlink_number(table[RINGLB_A_SERVICE_GENERATION]),
 		.status.flows = netlink_number(table[RINGLB_A_SERVICE_FLOWS]),
 		.status.overflows = netlink_number(table[RINGLB_A_SERVICE_OVERFLOWS]),
 		.status.health_ignored = table[RINGLB_A_SERVICE_HEALTH_IGNORED],

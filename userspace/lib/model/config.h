@@ -69,6 +69,7 @@ struct options {
 };
 
 struct service_status {
+	u32 generation;			/* of the change that last named it */
 	u32 flows;
 	u64 overflows;
 	bool health_ignored;

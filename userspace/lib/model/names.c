@@ -66,39 +66,9 @@ const char *const verdict_names[] = {
 	NULL
 };
 
-#define COUNTER(id, name, meaning)	[RINGLB_COUNT_##id] = { name, meaning }
+#define COUNTER_NAME(id, name, meaning)	{ #name, meaning },
 
-const struct counter_name counter_names[__RINGLB_COUNT_MAX] = {
-	COUNTER(PLACED, "placed", "new flows"),
-	COUNTER(ADOPTED, "adopted", "flows picked up in mid-stream"),
-	COUNTER(LEARNED, "learned", "flows made from a reply"),
-	COUNTER(PROBED, "probed", "packets copied by 'adopt probe'"),
-	COUNTER(EXPIRED, "expired", "flows that timed out"),
-	COUNTER(REMAPPED, "remapped", "flows given another source port"),
-	COUNTER(STATELESS, "stateless", "packets sent by hash alone"),
-	COUNTER(FASTPATH, "fastpath", "packets on the fast path"),
-	COUNTER(ICMP, "icmp", "ICMP errors passed on"),
-	COUNTER(REFUSALS, "refusals", "resets and port-unreachables sent"),
-	COUNTER(REFUSALS_LIMITED, "refusals_limited", "refusals held back by the rate limit"),
-	COUNTER(EVICT_UNANSWERED, "evict_unanswered", "unanswered flows evicted from a full table"),
-	COUNTER(EVICT_ANSWERED, "evict_answered", "answered or closed flows evicted"),
-	COUNTER(EVICT_ACTIVE, "evict_active", "UDP exchanges and one-way TCP flows evicted"),
-	COUNTER(DROP_NO_BACKEND, "drop_no_backend", "packets for a service with no backend to offer"),
-	COUNTER(DROP_BACKEND_GONE, "drop_backend_gone",
-		"packets for a backend that is deleted or past its deadline"),
-	COUNTER(DROP_LATE_REPLY, "drop_late_reply", "replies from a backend that is gone"),
-	COUNTER(DROP_TABLE_FULL, "drop_table_full", "new flows that found the table full"),
-	COUNTER(DROP_NO_PORT, "drop_no_port", "new flows that found no free source port"),
-	COUNTER(DROP_NO_MEMORY, "drop_no_memory", "packets dropped for lack of memory"),
-	COUNTER(DROP_NO_ROUTE, "drop_no_route", "packets with no route to their backend"),
-	COUNTER(DROP_NOT_ADOPTED, "drop_not_adopted", "mid-stream packets that were not adopted"),
-	COUNTER(DROP_MALFORMED, "drop_malformed", "malformed packets"),
-	COUNTER(DROP_TOO_BIG, "drop_too_big", "packets too big for the path to their backend"),
-	COUNTER(DROP_TTL, "drop_ttl", "packets whose TTL ran out"),
-	COUNTER(DROP_PROBE_LIMIT, "drop_probe_limit", "probes held back by the rate limit"),
-	COUNTER(DROP_PROBE_ANSWER, "drop_probe_answer", "answers from a backend that lost a probe"),
-	COUNTER(DROP_REDIRECT, "drop_redirect", "ICMP redirects that name a backend"),
-};
+const struct counter_name counter_names[__RINGLB_COUNT_MAX] = { RINGLB_COUNTERS(COUNTER_NAME) };
 
 const char *name_of(const char *const *names, unsigned int value)
 {

@@ -12,18 +12,18 @@
 #define CLIENT_PORTS	28232		/* Linux's ephemeral ports */
 #define FIRST_PORT	32768
 
-enum method {
-	METHOD_RING,
-	METHOD_MODULO,
-	METHOD_IDEAL,
-	METHODS
+enum scheme {
+	SCHEME_RING,
+	SCHEME_MODULO,
+	SCHEME_IDEAL,
+	SCHEMES
 };
 
 struct placer {
 	struct mapping mapping;
 	u32 *slots;		/* for modulo: a backend for each unit of weight */
 	u32 slot_count;
-	u32 *keys[METHOD_IDEAL];	/* how many each backend got */
+	u32 *keys[SCHEME_IDEAL];	/* how many each backend got */
 	double *ideals;
 };
 
@@ -38,14 +38,14 @@ struct outcome {
 	double moved;		/* keys */
 };
 
-static const char *const method_names[] = { "ring", "modulo", "ideal" };
+static const char *const scheme_names[] = { "ring", "modulo", "ideal" };
 
 static void placer_make(struct placer *placer, const struct service *service)
 {
 	*placer = (struct placer){
 		.slots = allocate(service_taking_weight(service), sizeof(u32)),
-		.keys[METHOD_RING] = allocate(service->count, sizeof(u32)),
-		.keys[METHOD_MODULO] = allocate(service->count, sizeof(u32)),
+		.keys[SCHEME_RING] = allocate(service->count, sizeof(u32)),
+		.keys[SCHEME_MODULO] = allocate(service->count, sizeof(u32)),
 		.ideals = service_ideals(service),
 	};
 	mapping_build(&placer->mapping, service);
@@ -58,20 +58,20 @@ static void placer_free(struct placer *placer)
 {
 	mapping_free(&placer->mapping);
 	free(placer->slots);
-	free(placer->keys[METHOD_RING]);
-	free(placer->keys[METHOD_MODULO]);
+	free(placer->keys[SCHEME_RING]);
+	free(placer->keys[SCHEME_MODULO]);
 	free(placer->ideals);
 }
 
-static const struct backend *place(struct placer *placer, enum method method, u32 point)
+static const struct backend *place(struct placer *placer, enum scheme scheme, u32 point)
 {
 	const struct backend *backends = placer->mapping.service->backends, *backend;
 
 	if (!placer->slot_count)
 		return NULL;
-	backend = method == METHOD_RING ? mapping_owner(&placer->mapping, point) :
+	backend = scheme == SCHEME_RING ? mapping_owner(&placer->mapping, point) :
 					  &backends[placer->slots[point % placer->slot_count]];
-	placer->keys[method][backend - backends]++;
+	placer->keys[scheme][backend - backends]++;
 	return backend;
 }
 
@@ -84,7 +84,7 @@ static u32 key_point(const struct service *service, u32 key)
 	return service_point(service, &client, service->at.port);
 }
 
-static struct balance measure(const struct placer *placer, enum method method, u32 keys)
+static struct balance measure(const struct placer *placer, enum scheme scheme, u32 keys)
 {
 	struct balance balance = { .quietest = placer->slot_count ? INFINITY : 0 };
 
@@ -93,15 +93,15 @@ static struct balance measure(const struct placer *placer, enum method method, u
 
 		if (!placer->ideals[i])
 			continue;
-		if (method != METHOD_IDEAL)
-			load = placer->keys[method][i] / (placer->ideals[i] * keys);
+		if (scheme != SCHEME_IDEAL)
+			load = placer->keys[scheme][i] / (placer->ideals[i] * keys);
 		balance.busiest = fmax(balance.busiest, load);
 		balance.quietest = fmin(balance.quietest, load);
 	}
 	return balance;
 }
 
-/* No method can move less than what the winners gain, or the losers lose. */
+/* No scheme can move less than what the winners gain, or the losers lose. */
 static double least_moved(const struct change *change, const struct placer placers[SIDES])
 {
 	double gained = 0, lost = 0;
@@ -116,7 +116,7 @@ static double least_moved(const struct change *change, const struct placer place
 	return fmin(fmax(gained, lost), 1);
 }
 
-static void run(const struct change *change, u32 keys, struct outcome outcomes[METHODS])
+static void run(const struct change *change, u32 keys, struct outcome outcomes[SCHEMES])
 {
 	struct placer placers[SIDES];
 
@@ -125,14 +125,14 @@ static void run(const struct change *change, u32 keys, struct outcome outcomes[M
 	for (u32 key = 0; key < keys; key++) {
 		u32 point = key_point(change->before, key);
 
-		for (int method = 0; method < METHOD_IDEAL; method++)
-			outcomes[method].moved += !same_backend(place(&placers[BEFORE], method, point),
-								place(&placers[AFTER], method, point));
+		for (int scheme = 0; scheme < SCHEME_IDEAL; scheme++)
+			outcomes[scheme].moved += !same_backend(place(&placers[BEFORE], scheme, point),
+								place(&placers[AFTER], scheme, point));
 	}
-	outcomes[METHOD_IDEAL].moved = least_moved(change, placers) * keys;
+	outcomes[SCHEME_IDEAL].moved = least_moved(change, placers) * keys;
 	for (int side = 0; side < SIDES; side++) {
-		for (int method = 0; method < METHODS; method++)
-			outcomes[method].balance[side] = measure(&placers[side], method, keys);
+		for (int scheme = 0; scheme < SCHEMES; scheme++)
+			outcomes[scheme].balance[side] = measure(&placers[side], scheme, keys);
 		placer_free(&placers[side]);
 	}
 }
@@ -156,13 +156,13 @@ static void print_outcomes_json(const struct change *change, u32 keys,
 	put_count(top, "keys", keys);
 	put_real(top, "moved", movement->moved);
 	put_real(top, "moved_between_unchanged", movement->between_unchanged);
-	for (int method = 0; method < METHODS; method++) {
-		json_object *object = put(top, method_names[method], new_object());
+	for (int scheme = 0; scheme < SCHEMES; scheme++) {
+		json_object *object = put(top, scheme_names[scheme], new_object());
 
-		put_balance(object, "before", outcomes[method].balance[BEFORE]);
-		put_balance(object, "after", outcomes[method].balance[AFTER]);
-		put_count(object, "keys_moved", llround(outcomes[method].moved));
-		put_real(object, "moved", outcomes[method].moved / keys);
+		put_balance(object, "before", outcomes[scheme].balance[BEFORE]);
+		put_balance(object, "after", outcomes[scheme].balance[AFTER]);
+		put_count(object, "keys_moved", llround(outcomes[scheme].moved));
+		put_real(object, "moved", outcomes[scheme].moved / keys);
 	}
 	print_json(top, "\n");
 }
@@ -183,10 +183,10 @@ static void print_outcomes(const struct change *change, u32 keys, const struct o
 	       count_of(change->before->options.vnodes, "vnode").s, count_of(keys, "key").s);
 	table_add(&table, "METHOD\t%s\tLOAD AFTER\tKEYS MOVED\tOF ALL",
 		  changes ? "LOAD BEFORE" : "LOAD");
-	for (int method = 0; method < METHODS; method++) {
-		const struct outcome *outcome = &outcomes[method];
+	for (int scheme = 0; scheme < SCHEMES; scheme++) {
+		const struct outcome *outcome = &outcomes[scheme];
 
-		table_add(&table, "%s\t%s", method_names[method],
+		table_add(&table, "%s\t%s", scheme_names[scheme],
 			  balance_text(outcome->balance[BEFORE]).s);
 		if (changes)
 			table_add(&table, "%s\t%s\t%s", balance_text(outcome->balance[AFTER]).s,
@@ -204,7 +204,7 @@ static void print_outcomes(const struct change *change, u32 keys, const struct o
 
 static int simulate(struct cli *cli, const struct scenario *scenario, const struct change *change)
 {
-	struct outcome outcomes[METHODS] = {};
+	struct outcome outcomes[SCHEMES] = {};
 	const char *path = scenario->picture;
 	struct movement movement;
 
