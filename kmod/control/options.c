@@ -98,6 +98,13 @@ void ringlb_nl_get_options(struct ringlb_options *opts, struct nlattr **tb)
 		opts->check_len = nla_len(tb[RINGLB_A_SERVICE_CHECK]);
 }
 
+void ringlb_nl_get_revision(struct ringlb_lineup *lineup, struct nlattr **tb, u8 revision)
+{
+	lineup->revision = revision;
+	if (revision < 2 && !tb[RINGLB_A_SERVICE_MAX_FLOWS])
+		lineup->unspoken = BIT_ULL(RINGLB_A_SERVICE_MAX_FLOWS);
+}
+
 bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_options *opts)
 {
 	return nla_put_string(skb, RINGLB_A_SERVICE_NAME, opts->name) ||

@@ -16,6 +16,7 @@ int ringlb_nl_validate_addr(const struct nlattr *attr, struct netlink_ext_ack *e
 int ringlb_nl_validate_word(const struct nlattr *attr, struct netlink_ext_ack *extack);
 u32 ringlb_nl_get_uint(const struct nlattr *attr, u32 otherwise);
 void ringlb_nl_get_options(struct ringlb_options *opts, struct nlattr **tb);
+void ringlb_nl_get_revision(struct ringlb_lineup *lineup, struct nlattr **tb, u8 revision);
 bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_options *opts);
 
 #endif /* _RINGLB_OPTIONS_H */

@@ -76,6 +76,8 @@ struct ringlb_lineup {
 	struct ringlb_options opts;
 	u8 *check;
 
+	u8 revision;			/* of the client that staged it */
+	u64 unspoken;			/* options too new for that client, by attribute */
 	u32 room;			/* in members */
 	u32 vnodes;
 	bool owns_ring;			/* a successor may have taken it over */

@@ -59,6 +59,7 @@ struct options {
 	u32 gue_port;
 	enum ringlb_adopt adopt;
 	u32 exclusive;
+	u32 max_flows;
 	/*
 	 * These two share RINGLB_A_SERVICE_CHECK, and the kernel takes a service
 	 * that has those bytes for a checked one. So when they hold 'announce'

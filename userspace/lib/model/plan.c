@@ -85,6 +85,7 @@ static void add_change(struct plan *plan, const struct service *before, struct s
 		inherit(after, before);
 	*change = (struct change){ .before = before, .after = after };
 	change->kind = classify(change);
+	change->frees_name = change->kind >= CHANGE_RENAMED && !config_find(plan->after, before->name);
 	plan->differs |= change->kind != CHANGE_NONE;
 }
 

@@ -17,6 +17,7 @@ struct change {
 	enum change_kind kind;
 	const struct service *before;	/* NULL if it is added */
 	const struct service *after;	/* NULL if it is deleted */
+	bool frees_name;		/* no service will have the name of @before */
 };
 
 struct plan {
