@@ -70,6 +70,11 @@ pause() {
 	read -r -t "$1" -u "$never" _ || true
 }
 
+# clock: the time in milliseconds.
+clock() {
+	REPLY=$((${EPOCHREALTIME/./} / 1000))
+}
+
 # eventually CONDITION...: poll a command until its status is 0.
 eventually() {
 	local deadline=$((SECONDS + PATIENCE))
@@ -95,7 +100,8 @@ each_answer() {
 
 	act "${@:2}"
 	read -ra list <<<"$REPLY"
-	for word in "${list[@]:-}"; do
+	((${#list[@]})) || fail "${*:2}: the answer is empty"
+	for word in "${list[@]}"; do
 		expect "${*:2}" "$word" "$1"
 	done
 }
@@ -115,7 +121,7 @@ distinct() {
 
 # total SERVICE FIGURE: one of the actor's 'stats', over all the backends.
 total() {
-	act stats lb "$@"
+	answers '?*' stats lb "$@"
 	REPLY=$((${REPLY// /+}))
 }
 
@@ -158,6 +164,12 @@ counted() {
 	[[ ! $all =~ (drop|evict)_[a-z_]+=[1-9][0-9]* ]] || fail "unexpected: ${BASH_REMATCH[0]}"
 }
 
+# limit_flows N: the size of the flow table.
+limit_flows() {
+	act begin lb
+	act commit max-flows "$1"
+}
+
 configuration() {
 	local all
 
@@ -198,6 +210,17 @@ job_goes_on() {
 # job_was_clean JOB: stop it; it must have run, and never failed.
 job_was_clean() {
 	answers '!(0|* *) 0' stop "$1"
+}
+
+# all_is_acknowledged NS...: no established TCP socket there waits for an
+# acknowledgment, so none is about to send by itself. For 'eventually'.
+all_is_acknowledged() {
+	local ns
+
+	for ns; do
+		inside "$ns" ss -Htno state established
+		[[ $REPLY != *timer:* ]] || return 1
+	done
 }
 
 # run COMMAND...: a program that must succeed.

@@ -12,11 +12,6 @@ source "$(dirname "$0")/../lib/test.sh"
 
 MAX_FLOWS=100
 
-limit_flows() {
-	act begin lb
-	act commit max-flows "$1"
-}
-
 # The arguments are a protocol, and the TCP flags of the flood.
 a_flood_harms_no_client() {
 	local head='' step

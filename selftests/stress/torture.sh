@@ -89,14 +89,14 @@ delete_a_namespace() {
 	act hang_up
 }
 
-limit_flows() {
+try_to_limit_flows() {
 	try begin lb && try commit max-flows 150
 }
 
 # The jobs load it again by asking for it.
 unload_the_module() {
 	eventually try unload
-	eventually limit_flows
+	eventually try_to_limit_flows
 }
 
 afterwards_all_is_well() {

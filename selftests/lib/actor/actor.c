@@ -16,7 +16,7 @@
  *   fuzz.c      damaged input           job.c      any command, in the background
  *   host.c      sysctls, unloading and injected faults
  *   pairs.c     uploads and downloads   unwrap.c   packets in tunnels
- *   snmp.c      counters of the stack
+ *   snmp.c      counters of the stack   entry.c    one entry of the flow table
  */
 #include <errno.h>
 #include <poll.h>

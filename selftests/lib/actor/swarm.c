@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Many flows from one PACKET, whose source steps through the ports up to 65535
- * and then on to the next address.
+ * Many packets from one PACKET. For each new flow, its source steps through the
+ * ports up to 65535 and then on to the next address.
  *
+ * spray WIRE COUNT STEP PACKET
+ *	Sends COUNT packets of one flow, with sequence numbers STEP apart.
+ * dial IN OUT COUNT [one-way] PACKET
+ *	Opens COUNT flows in turn. Each sends PACKET into IN, is answered from OUT
+ *	unless "one-way" is given, and speaks again. For TCP that is a handshake, in
+ *	which the backend starts from 5000. Answers with how many got through.
  * flood WIRE COUNT [onward] PACKET
  *	Sends one packet for each of COUNT flows. With "onward", a job's next round
  *	goes on where the last one ended, so that every flow is new.
@@ -25,6 +31,9 @@
 
 #define FLAG_SYN	2
 #define FLAG_RST	4
+#define FLAG_ACK	16
+
+#define BACKEND_SEQ	5000
 
 /* Flows between two meetings of the racers; a tap must hold twice as many packets. */
 #define LAP		100
@@ -58,6 +67,17 @@ COMMAND(flood)
 	}
 }
 
+COMMAND(spray)
+{
+	const struct wire *wire = wire_word();
+	unsigned long count = number();
+	__u32 step = number();
+	struct recipe recipe;
+
+	for (recipe_words(&recipe); count--; recipe.seq += step)
+		wire_send(wire, &recipe);
+}
+
 static struct headers pass(const struct wire *in, struct wire *out, const struct recipe *recipe)
 {
 	struct packet packet;
@@ -66,6 +86,47 @@ static struct headers pass(const struct wire *in, struct wire *out, const struct
 	if (!wire_read(out, &packet, patience))
 		fail("the packet from %s did not come out", TEXT(&recipe->from));
 	return parse_headers(packet.bytes, packet.size);
+}
+
+/* False if the flow's first packet did not come out. */
+static bool dial(struct wire *in, struct wire *out, struct recipe request, bool one_way)
+{
+	struct packet packet;
+
+	wire_send(in, &request);
+	if (!wire_read(out, &packet, 0))
+		return false;
+
+	if (!one_way) {
+		struct headers seen = parse_headers(packet.bytes, packet.size);
+		struct recipe answer = request;
+
+		answer.from = seen.to;
+		answer.to = seen.from;
+		answer.flags = FLAG_SYN | FLAG_ACK;
+		answer.seq = BACKEND_SEQ;
+		answer.ack = request.seq + 1;
+		pass(out, in, &answer);
+	}
+	request.flags = FLAG_ACK;
+	request.seq++;
+	request.ack = BACKEND_SEQ + 1;
+	pass(in, out, &request);
+	return true;
+}
+
+COMMAND(dial)
+{
+	struct wire *in = wire_word();
+	struct wire *out = wire_word();
+	unsigned long count = number(), through = 0;
+	bool one_way = keyword("one-way");
+	struct recipe first;
+
+	recipe_words(&first);
+	for (unsigned long i = 0; i < count; i++)
+		through += dial(in, out, nth_flow(&first, i), one_way);
+	say("%lu", through);
 }
 
 COMMAND(survey)
