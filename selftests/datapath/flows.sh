@@ -249,29 +249,41 @@ an_empty_service_refuses() {
 	answers 0 info lb entries
 }
 
+# The stack never answers a reset either, so only the counter shows that none was tried.
 a_reset_is_not_refused() {
 	pool=0 service tcp
 	flow tcp
 	flags=R send_request 0
 	silence
+	counted drop_no_backend=1 refusals=0 refusals_limited=0
 }
 
-# At most 1,000 in each second that the flood touches. A slow guest may never get there.
+# Sends more of the flood, and adds it to $sent. The debug kernel may be too slow to
+# refuse 1,000 packets in a second, so there the flood also ends by its size.
+flood_is_limited() {
+	act flood front 1200 "$protocol $from $via $words"
+	sent=$((sent + 1200))
+	counter_reaches refusals_limited 1 || [[ -v RINGLB_DEBUG_KERNEL && $sent -ge 6000 ]]
+}
+
+# The limit is reached, and lets 1,000 through in each second that the flood begins.
 refusals_are_rate_limited() {
-	local sent=0 limited=0 start=${EPOCHREALTIME/./} seconds
+	local sent=0 start seconds refused
 
 	pool=0 service "$1"
 	flow "$1" "$client:1024"
 	flags=S segment seq ack 0
-	while ((!limited && sent < 6000)); do
-		act flood front 400 "$1 $from $via $words"
-		sent=$((sent + 400))
-		counter refusals_limited
-		limited=$REPLY
-	done
-	seconds=$(((${EPOCHREALTIME/./} - start) / 1000000 + 2))
-	holds "$sent - $limited <= 1000 * $seconds"
-	counted drop_no_backend=$sent refusals=$((sent - limited))
+	# Until the allowance that earlier cases drew on is renewed.
+	pause 1.1
+	clock
+	start=$REPLY
+	eventually flood_is_limited
+	clock
+	seconds=$(((REPLY - start) / 1000 + 1))
+	counter refusals
+	refused=$REPLY
+	holds "$refused >= 1000 && $refused <= 1000 * $seconds"
+	counted drop_no_backend=$sent refusals_limited=$((sent - refused))
 }
 
 a_closed_flow_gives_up_its_port() {

@@ -11,22 +11,24 @@
 source "$(dirname "$0")/../lib/test.sh"
 
 SEED=${RINGLB_SEED:-1}
+ADOPT_OFF=2
 
-# A flow that no damaged packet is likely to name.
+# A flow that no damaged packet is likely to name. Its service adopts nothing, or
+# the next packet would bring a lost entry back and hide the loss.
 open_bystander() {
-	name=bystander address=$vip2:443 service tcp
+	name=bystander address=$vip2:443 service tcp adopt $ADOPT_OFF
 	flow tcp "$stranger:7" "$vip2:443"
 	establish
-	bystander=("$to" "$seq" "$ack")
+	keep bystander
 }
 
 bystander_is_unharmed() {
 	act discard
-	flow tcp "$stranger:7" "$vip2:443"
-	to=${bystander[0]} seq=${bystander[1]} ack=${bystander[2]}
-	exchange
+	resume bystander
+	entry_has state established
 	total bystander flows
 	holds "$REPLY >= 1"
+	exchange
 }
 
 # with_each_shape COMMAND [ARGUMENT]...: an actor command, for each kind of packet

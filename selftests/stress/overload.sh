@@ -87,7 +87,7 @@ active_udp_flows_give_way_last() {
 }
 
 a_drop_is_shown_and_traced() {
-	local tracing=/sys/kernel/debug/tracing
+	local tracing=/sys/kernel/debug/tracing drops
 
 	pool=0 service udp
 	echo >$tracing/trace
@@ -95,8 +95,11 @@ a_drop_is_shown_and_traced() {
 	fails_with ECONNREFUSED open one client udp "$vip:80"
 	echo 0 >$tracing/events/ringlb/ringlb_drop/enable
 	expect "the trace" "$(<$tracing/trace)" '*ringlb_drop: *no_backend*'
+	json .counters.drop_no_backend show
+	drops=$REPLY
+	holds "$drops > 0"
 	ctl
-	expect "ringctl" "$REPLY" '*no?backend*'
+	expect "ringctl" "$REPLY" "*drop_no_backend+( )$drops *"
 }
 
 socket_rig
