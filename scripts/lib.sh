@@ -7,10 +7,17 @@ set -euo pipefail
 SRC=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 BUILD=$(realpath -m "${BUILD:-$SRC/build}")
 CACHE=${RINGLB_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ringlb}
-STOCK_KERNELS=(6.1 6.12)
-DEFAULT_KERNEL=6.12
-STALE_BREAKPOINT="the emulator ran a stale breakpoint (see docs/testing.md)"
+# The status of selftests/vm/run after a crash that another boot may well not have.
+EMULATOR_CRASHED=123
 export BUILD
+
+# Such as debian-bookworm.
+# shellcheck source=/dev/null
+SYSTEM=$(source /etc/os-release && echo "$ID-${VERSION_CODENAME:-}")
+case $SYSTEM in
+debian-bookworm | debian-trixie) DEFAULT_KERNEL=6.12 STOCK_KERNELS=(6.1 6.12 newest rt) ;;
+*) DEFAULT_KERNEL=own STOCK_KERNELS=(own) ;;
+esac
 
 # Debian keeps depmod and modprobe off an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
@@ -53,6 +60,14 @@ fill_cache() {
 	cd "$entry.part"
 	"${@:2}"
 	mv "$entry.part" "$entry"
+}
+
+# untar_kernel OPTION...: the kernel's source, into the current directory.
+untar_kernel() {
+	local source
+
+	source=$("$SRC/scripts/fetch" source)
+	tar -x -f "$source"/linux.tar.* --strip-components=1 "$@"
 }
 
 # Without this, a failure inside $(...) would go unnoticed.
