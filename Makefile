@@ -6,10 +6,10 @@ export BUILD
 
 # The running kernel's headers, or else those of the default guest.
 KDIR ?= $(wildcard /lib/modules/$(shell uname -r)/build)
-MODULE_KERNEL = $(if $(KDIR),$(abspath $(KDIR)),$(or $(KERNEL),6.12))
+MODULE_KERNEL = $(if $(KDIR),$(abspath $(KDIR)),$(or $(KERNEL),default))
 MODULE_DIR = $(if $(filter $(CURDIR)/build,$(BUILD)),kmod,$(BUILD))
 
-DEMO_GUEST = selftests/vm/run -k $(or $(KERNEL),6.12) -b module,programs -p nginx
+DEMO_GUEST = selftests/vm/run -k $(or $(KERNEL),default) -b module,programs -p nginx
 
 .PHONY: all module programs install install-module install-tools uninstall deb deps
 .PHONY: test test-debug test-cross test-packaging lint fuzz bench demo shell clean help
@@ -42,8 +42,7 @@ deb:
 
 deps:
 	@scripts/deps
-	@scripts/fetch kernel 6.1 >/dev/null
-	@scripts/fetch kernel 6.12 >/dev/null
+	@scripts/fetch kernel default >/dev/null
 	@scripts/fetch tools >/dev/null
 
 test:
@@ -89,11 +88,11 @@ help:
 	@echo 'make deb          Debian packages: ringlb-dkms and ringlb-tools'
 	@echo 'make demo         watch it balance real connections, in a guest'
 	@echo 'make shell        a shell in that guest'
-	@echo 'make test         unit tests and selftests; TEST=name, KERNEL=6.1|6.12'
+	@echo 'make test         unit tests and selftests; TEST=name, KERNEL=6.1|6.12|newest|rt|all, GUESTS=n'
 	@echo 'make test-debug   the same under KASAN, UBSAN, lockdep and kmemleak'
-	@echo 'make test-cross   build for i386 and s390x, and run the unit tests there'
+	@echo 'make test-cross   build for i386, s390x and arm64, and run the unit tests there'
 	@echo 'make test-packaging  install the packages, and a clone, in guests; slow'
-	@echo 'make lint         CHECKS="checkpatch module userspace selftests shell manual spec version"'
+	@echo 'make lint         CHECKS="layout checkpatch module userspace selftests shell manual spec version"'
 	@echo 'make fuzz         fuzz the parsers'
 	@echo 'make bench        compare with IPVS and nftables; BENCH=--help for more'
 	@echo 'make deps         install and download all that these need'
