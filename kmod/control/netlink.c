@@ -8,6 +8,12 @@
 #include "control/query.h"
 #include "control/stage.h"
 
+static bool restrict_reads __ro_after_init;
+module_param(restrict_reads, bool, 0444);
+MODULE_PARM_DESC(restrict_reads, "Only CAP_NET_ADMIN may read the configuration and its events");
+
+static unsigned int control_id __read_mostly;
+
 static const struct nla_policy backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_ADDR]		= POLICY_ADDR,
 	[RINGLB_A_BACKEND_PORT]		= { .type = NLA_U16 },
@@ -32,6 +38,11 @@ static const struct nla_policy name_policy[] = {
 	[RINGLB_A_NAME]		= POLICY_NAME,
 };
 
+static const struct nla_policy changes_policy[] = {
+	[RINGLB_A_NAME]		= POLICY_NAME,
+	[RINGLB_A_SINCE]	= { .type = NLA_U32 },
+};
+
 static const struct nla_policy lookup_policy[] = {
 	[RINGLB_A_NAME]		= POLICY_NAME,
 	[RINGLB_A_CLIENT_ADDR]	= POLICY_ADDR,
@@ -53,6 +64,8 @@ static const struct nla_policy commit_policy[] = {
 	[RINGLB_A_LIMITS]	= NLA_POLICY_NESTED(limits_policy),
 	[RINGLB_A_STAGED]	= { .type = NLA_U32 },
 	[RINGLB_A_DRY_RUN]	= { .type = NLA_FLAG },
+	[RINGLB_A_SINCE]	= { .type = NLA_U32 },
+	[RINGLB_A_REPLACE]	= { .type = NLA_FLAG },
 };
 
 static const struct nla_policy health_policy[] = {
@@ -132,7 +145,7 @@ int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_options *o
 }
 
 /* GENL_ADMIN_PERM asks for the capability in the initial user namespace. */
-static const struct genl_ops ringlb_ops[] = {
+static struct genl_ops ringlb_ops[] __ro_after_init = {
 	{
 		.cmd		= RINGLB_CMD_GET_INFO,
 		.doit		= ringlb_nl_get_info,
@@ -143,6 +156,13 @@ static const struct genl_ops ringlb_ops[] = {
 		.done		= ringlb_nl_dump_done,
 		.policy		= name_policy,
 		.maxattr	= ARRAY_SIZE(name_policy) - 1,
+	}, {
+		.cmd		= RINGLB_CMD_GET_CHANGES,
+		.start		= ringlb_nl_dump_start,
+		.dumpit		= ringlb_nl_dump_changes,
+		.done		= ringlb_nl_dump_done,
+		.policy		= changes_policy,
+		.maxattr	= ARRAY_SIZE(changes_policy) - 1,
 	}, {
 		.cmd		= RINGLB_CMD_GET_FLOWS,
 		.start		= ringlb_nl_dump_start,
@@ -199,7 +219,7 @@ static const struct genl_ops ringlb_ops[] = {
 	},
 };
 
-static const struct genl_multicast_group ringlb_groups[] = {
+static struct genl_multicast_group ringlb_groups[] __ro_after_init = {
 	{ .name = RINGLB_GENL_EVENTS },
 };
 
@@ -220,7 +240,7 @@ static int socket_event(struct notifier_block *nb, unsigned long event, void *pt
 	const struct netlink_notify *closed = ptr;
 
 	if (event == NETLINK_URELEASE && closed->protocol == NETLINK_GENERIC)
-		ringlb_nl_discard(ringlb_pernet(closed->net), closed->portid);
+		ringlb_nl_discard(ringlb_control(closed->net), closed->portid);
 	return NOTIFY_DONE;
 }
 
@@ -228,15 +248,68 @@ static struct notifier_block socket_notifier = {
 	.notifier_call = socket_event,
 };
 
+struct ringlb_control *ringlb_control(const struct net *net)
+{
+	return net_generic(net, control_id);
+}
+
+static int __net_init control_init(struct net *net)
+{
+	struct ringlb_control *control = ringlb_control(net);
+
+	ringlb_journal_init(&control->journal);
+	mutex_init(&control->stage_lock);
+	INIT_LIST_HEAD(&control->stages);
+	return 0;
+}
+
+static void __net_exit control_exit(struct net *net)
+{
+	struct ringlb_control *control = ringlb_control(net);
+
+	ringlb_nl_discard_all(control);
+	ringlb_journal_free(&control->journal);
+}
+
+static struct pernet_operations control_ops = {
+	.init	= control_init,
+	.exit	= control_exit,
+	.id	= &control_id,
+	.size	= sizeof(struct ringlb_control),
+};
+
+/* A group can ask for no more than the capability over its namespace, so reads ask the same. */
+static void __init close_to_users(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(ringlb_ops); i++)
+		ringlb_ops[i].flags |= GENL_UNS_ADMIN_PERM;
+	for (i = 0; i < ARRAY_SIZE(ringlb_groups); i++)
+		ringlb_groups[i].flags |= GENL_MCAST_CAP_NET_ADMIN;
+}
+
 int __init ringlb_netlink_init(void)
 {
-	int err = netlink_register_notifier(&socket_notifier);
+	int err;
 
+	if (restrict_reads)
+		close_to_users();
+	err = register_pernet_subsys(&control_ops);
 	if (err)
 		return err;
+	err = netlink_register_notifier(&socket_notifier);
+	if (err)
+		goto unregister_pernet;
 	err = genl_register_family(&ringlb_family);
 	if (err)
-		netlink_unregister_notifier(&socket_notifier);
+		goto unregister_notifier;
+	return 0;
+
+unregister_notifier:
+	netlink_unregister_notifier(&socket_notifier);
+unregister_pernet:
+	unregister_pernet_subsys(&control_ops);
 	return err;
 }
 
@@ -244,4 +317,5 @@ void ringlb_netlink_exit(void)
 {
 	genl_unregister_family(&ringlb_family);
 	netlink_unregister_notifier(&socket_notifier);
+	unregister_pernet_subsys(&control_ops);
 }

@@ -5,12 +5,21 @@
 
 #include <net/genetlink.h>
 
+#include "control/journal.h"
 #include "service/service.h"
+
+/* What the protocol keeps for each namespace. */
+struct ringlb_control {
+	struct ringlb_journal journal;	/* under the net's lock */
+	struct mutex stage_lock;	/* the stages, and what they hold; taken alone */
+	struct list_head stages;
+};
 
 extern struct genl_family ringlb_family;
 
 int ringlb_netlink_init(void);
 void ringlb_netlink_exit(void);
+struct ringlb_control *ringlb_control(const struct net *net);
 void ringlb_nl_get_addr(struct ringlb_addr *addr, const struct nlattr *attr);
 struct ringlb_lineup *ringlb_nl_get_service(struct genl_info *info);
 int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_options *opts,

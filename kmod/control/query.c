@@ -7,6 +7,7 @@
 
 #define LOOKUP_PREFERENCES	16
 #define FLOW_ROOM		256	/* more than any flow's attributes */
+#define MAX_LAPS		100	/* for a dump of changes to catch up in */
 
 struct dump {
 	char name[RINGLB_NAME_SIZE];	/* asked for; else the next to be sent */
@@ -15,6 +16,12 @@ struct dump {
 	bool walking;
 	u32 member;			/* the next of that service */
 	struct rhashtable_iter iter;
+
+	/* For a dump of changes. */
+	struct ringlb_journal_key next;
+	u64 floor;			/* the reader needs no deletion up to this tick */
+	u64 lap_end;			/* the newest tick when this lap began */
+	u32 laps;
 };
 
 /* Sends the one message that @fill writes with the namespace locked. */
@@ -195,20 +202,23 @@ int ringlb_nl_dump_done(struct netlink_callback *cb)
 	return 0;
 }
 
-static void *dump_header(struct sk_buff *skb, struct netlink_callback *cb, enum ringlb_cmd cmd)
+static void *dump_header(struct sk_buff *skb, struct netlink_callback *cb)
 {
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+
 	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &ringlb_family,
-			   NLM_F_MULTI, cmd);
+			   NLM_F_MULTI, request->cmd);
 }
 
 /* Returns true once all of the service has been sent. */
 static bool dump_service(struct sk_buff *skb, struct netlink_callback *cb,
 			 const struct ringlb_lineup *lineup)
 {
+	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
 	struct dump *dump = (struct dump *)cb->args[0];
-	void *header = dump_header(skb, cb, RINGLB_CMD_GET_SERVICES);
+	void *header = dump_header(skb, cb);
 
-	if (!header || nla_put_u32(skb, RINGLB_A_GENERATION, cb->seq) ||
+	if (!header || nla_put_u32(skb, RINGLB_A_GENERATION, rn->generation) ||
 	    ringlb_nl_put_service(skb, lineup)) {
 		genlmsg_cancel(skb, header);
 		return false;
@@ -246,6 +256,105 @@ int ringlb_nl_dump_services(struct sk_buff *skb, struct netlink_callback *cb)
 	return skb->len;
 }
 
+/* Returns false, and takes the message back, if it did not fit. */
+static bool end_message(struct sk_buff *skb, void *header, bool failed)
+{
+	if (failed)
+		genlmsg_cancel(skb, header);
+	else
+		genlmsg_end(skb, header);
+	return !failed;
+}
+
+/* Returns true once all of the entry has been sent. */
+static bool dump_entry(struct sk_buff *skb, struct netlink_callback *cb,
+		       const struct ringlb_journal_entry *entry)
+{
+	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
+	const struct dump *dump = (struct dump *)cb->args[0];
+	const char *name = entry->key.name;
+	void *header;
+
+	if (!entry->deleted)
+		return dump_service(skb, cb, ringlb_service_lineup(ringlb_service_named(rn, name)));
+	if (entry->key.tick <= dump->floor)
+		return true;
+	header = dump_header(skb, cb);
+	return end_message(skb, header, !header || nla_put_string(skb, RINGLB_A_NAME, name));
+}
+
+static void start_changes(struct netlink_callback *cb, const struct ringlb_journal *journal)
+{
+	const struct nlattr *since = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, RINGLB_A_SINCE);
+	struct dump *dump = (struct dump *)cb->args[0];
+	u64 known = since ? ringlb_journal_tick(journal, nla_get_u32(since)) : 0;
+
+	dump->next.tick = known + 1;
+	dump->floor = since ? known : journal->now;
+}
+
+static const struct ringlb_journal_entry *resume(struct dump *dump,
+						 const struct ringlb_journal *journal)
+{
+	const struct ringlb_journal_entry *entry;
+
+	entry = dump->named ? ringlb_journal_named(journal, dump->name) :
+			      ringlb_journal_from(journal, &dump->next);
+	if (entry && ringlb_journal_key_cmp(&entry->key, &dump->next) < 0)
+		return NULL;
+	/* If a change has moved the service that was half sent, it will come again, whole. */
+	if (!entry || ringlb_journal_key_cmp(&entry->key, &dump->next))
+		dump->member = 0;
+	if (entry && entry->key.tick > dump->lap_end) {
+		dump->lap_end = journal->now;
+		dump->laps++;
+	}
+	return entry;
+}
+
+static int dump_changes(struct sk_buff *skb, struct netlink_callback *cb, struct ringlb_net *rn)
+{
+	const struct ringlb_journal *journal = &ringlb_control(rn->net)->journal;
+	struct dump *dump = (struct dump *)cb->args[0];
+	const struct ringlb_journal_entry *entry;
+	void *header;
+
+	if (!dump->next.tick)
+		start_changes(cb, journal);
+	entry = resume(dump, journal);
+	if (dump->laps > MAX_LAPS ||
+	    (journal->forgotten > dump->floor && journal->forgotten >= dump->next.tick))
+		return ringlb_fail(cb->extack, -ESTALE,
+				   "the reader has fallen too far behind the changes");
+
+	for (; entry; entry = dump->named ? NULL : ringlb_journal_next(entry)) {
+		dump->next = entry->key;
+		if (!dump_entry(skb, cb, entry))
+			return skb->len;
+		dump->member = 0;
+	}
+
+	dump->next = (struct ringlb_journal_key){ .tick = journal->now + 1 };
+	header = dump_header(skb, cb);
+	dump->finished = end_message(skb, header, !header || fill_info(skb, rn, NULL, false));
+	return skb->len;
+}
+
+/* The lock is held for one buffer at a time, so a slow reader holds up no change. */
+int ringlb_nl_dump_changes(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
+	const struct dump *dump = (struct dump *)cb->args[0];
+	int result;
+
+	if (dump->finished)
+		return 0;
+	mutex_lock(&rn->lock);
+	result = dump_changes(skb, cb, rn);
+	mutex_unlock(&rn->lock);
+	return result;
+}
+
 static void dump_flow(struct sk_buff *skb, const struct dump *dump, const struct ringlb_flow *flow)
 {
 	const struct ringlb_lineup *lineup = rcu_dereference(flow->backend->service->lineup);
@@ -275,7 +384,7 @@ int ringlb_nl_dump_flows(struct sk_buff *skb, struct netlink_callback *cb)
 
 	if (dump->finished || (!dump->walking && !start_walk(rn, dump)))
 		return 0;
-	header = dump_header(skb, cb, RINGLB_CMD_GET_FLOWS);
+	header = dump_header(skb, cb);
 	if (!header)
 		return -EMSGSIZE;
 

@@ -7,6 +7,7 @@
 int ringlb_nl_begin(struct sk_buff *skb, struct genl_info *info);
 int ringlb_nl_stage(struct sk_buff *skb, struct genl_info *info);
 int ringlb_nl_commit(struct sk_buff *skb, struct genl_info *info);
-void ringlb_nl_discard(struct ringlb_net *rn, u32 portid);
+void ringlb_nl_discard(struct ringlb_control *control, u32 portid);
+void ringlb_nl_discard_all(struct ringlb_control *control);
 
 #endif /* _RINGLB_STAGE_H */

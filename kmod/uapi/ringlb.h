@@ -5,7 +5,10 @@
  * State is per network namespace. Integers are in host byte order, ports
  * included; an address is 4 or 16 bytes in network byte order. Times are in
  * milliseconds. Every refusal carries an extended-ack sentence. Commands marked
- * "privileged" need CAP_NET_ADMIN in the initial user namespace.
+ * "privileged" need CAP_NET_ADMIN in the initial user namespace. The others, and
+ * the events, are open to any user unless the module was loaded with
+ * restrict_reads=1; then they need CAP_NET_ADMIN over the network namespace.
+ * What is marked "version 2" needs a family of at least that version.
  *
  * Reading
  * -------
@@ -18,6 +21,17 @@
  *	not fit in one message goes on in the next, which repeats SERVICE. An
  *	unknown NAME gives an empty dump. NLM_F_DUMP_INTR marks a dump that a
  *	change has crossed.
+ *
+ * RINGLB_CMD_GET_CHANGES (dump, version 2) [SINCE] [NAME]
+ *	The services that have changed after the generation SINCE, or else all
+ *	of them, in order of their last change. NAME keeps to one. A service
+ *	comes as in GET_SERVICES, and one that is deleted or renamed as a message
+ *	with only its old NAME. Changes do not interrupt the dump: a service that
+ *	changes meanwhile comes again from its start, with another
+ *	RINGLB_A_SERVICE_GENERATION, and replaces what came before. The last
+ *	message is GET_INFO's reply, and the result is the configuration at its
+ *	GENERATION. Fails with ESTALE if the reader is more than 4096 deletions
+ *	behind, or never catches up; read again without SINCE.
  *
  * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME]
  *	Messages of FLOWs. While the table is resized a flow can appear twice.
@@ -36,11 +50,11 @@
  *
  * RINGLB_CMD_PUT_SERVICE SERVICE [BACKEND]...
  *	Stages a service as it shall be: absent options take their defaults,
- *	and running backends that are not staged are deleted. A backend keeps
- *	its flows, counters and health while its address and port stay the
- *	same and its service keeps its protocol and address. A service that
- *	takes the first port of one deleted by the same change is that service,
- *	renamed.
+ *	and running backends that are not staged are deleted. The version in
+ *	the message's header is the client's revision: an absent option that is
+ *	newer than that keeps its running value. MAX_FLOWS is of revision 2.
+ *	shared/succession.h in the source says which running service it
+ *	continues, and what its backends inherit.
  *
  * RINGLB_CMD_PUT_BACKENDS BACKEND...
  *	Adds backends to the service that was put last.
@@ -48,11 +62,15 @@
  * RINGLB_CMD_DEL_SERVICE NAME
  *	Stages a deletion. A change may name a service only once.
  *
- * RINGLB_CMD_COMMIT STAGED [GENERATION] [LIMITS] [DRY_RUN]
+ * RINGLB_CMD_COMMIT STAGED [GENERATION] [SINCE] [REPLACE] [LIMITS] [DRY_RUN]
  *	Ends the change, whatever the outcome. STAGED is the number of PUT and
  *	DEL messages sent since BEGIN, so that one that was refused or lost
  *	fails the whole change. Fails with ESTALE unless GENERATION, if given,
  *	is the running one. DRY_RUN stops short of publishing.
+ *	Version 2: SINCE is a narrower condition than GENERATION. It fails with
+ *	ESTALE only if a service that is staged, or the LIMITS if they are
+ *	given, changed after that generation. REPLACE deletes every service that
+ *	is not staged.
  *
  * Health (privileged)
  * -------------------
@@ -78,7 +96,7 @@
 #define _UAPI_RINGLB_H
 
 #define RINGLB_GENL_NAME	"ringlb"
-#define RINGLB_GENL_VERSION	1
+#define RINGLB_GENL_VERSION	2
 #define RINGLB_GENL_EVENTS	"events"
 
 #define RINGLB_NAME_SIZE	64	/* with the final NUL */
@@ -114,6 +132,7 @@ enum ringlb_cmd {
 	RINGLB_CMD_SET_HEALTH,
 	RINGLB_CMD_PIN,
 	RINGLB_CMD_EVENT,
+	RINGLB_CMD_GET_CHANGES,
 };
 
 enum ringlb_attr {
@@ -132,6 +151,8 @@ enum ringlb_attr {
 	RINGLB_A_FLOW,			/* nest, repeated */
 	RINGLB_A_LOOKUP,		/* nest */
 	RINGLB_A_EVENT,			/* u8, enum ringlb_event */
+	RINGLB_A_SINCE,			/* u32, a generation */
+	RINGLB_A_REPLACE,		/* flag */
 	__RINGLB_A_COUNT
 };
 

@@ -3,6 +3,7 @@
 name: ringlb
 protocol: genetlink-legacy
 uapi-header: linux/ringlb.h
+version: 2
 kernel-policy: per-op
 doc: |
   TCP and UDP load balancing by consistent hashing. The UAPI header has the
@@ -95,6 +96,8 @@ attribute-sets:
       - {name: flow, type: nest, nested-attributes: flow, multi-attr: true}
       - {name: lookup, type: nest, nested-attributes: lookup}
       - {name: event, type: u8, enum: event}
+      - {name: since, type: u32}
+      - {name: replace, type: flag}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -277,7 +280,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [generation, limits, staged, dry-run]
+          attributes: [generation, limits, staged, dry-run, since, replace]
 
     - name: set-health
       doc: Set the health of backends.
@@ -301,6 +304,15 @@ operations:
       mcgrp: events
       event:
         attributes: [event, generation, service, backend]
+
+    - name: get-changes
+      doc: List what has changed since a generation. Changes do not interrupt it.
+      attribute-set: ringlb
+      dump:
+        request:
+          attributes: [since, name]
+        reply:
+          attributes: [generation, name, service, backend, limits, info]
 
 mcast-groups:
   list:

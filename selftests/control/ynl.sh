@@ -72,6 +72,36 @@ health_and_pins_are_set_and_events_follow() {
 	is '.[] | .event, .service.check // empty' '*service-added check tcp*backend-health*service-deleted*'
 }
 
+# put_web COMMIT_MEMBERS COMMAND...: a change to 'web' alone. COMMAND judges its commit.
+put_web() {
+	ynl act begin
+	ynl act put-service '{"service": {"name": "web", "protocol": 6, "addr": "c0000201", "port": 80}}'
+	ynl "${@:2}" commit "{\"staged\": 1, $1}"
+}
+
+a_commit_is_stale_only_if_what_it_names_has_changed() {
+	local since stale=(fails_with 'Netlink error*has changed since')
+
+	act put lb web tcp "$vip:80"
+	act info lb generation
+	since="\"since\": $REPLY"
+	act put lb other tcp "$vip:81"
+	ctl set max-flows 100
+	put_web "$since, \"limits\": {\"flows\": 5}" "${stale[@]}"
+	put_web "$since, \"replace\": true" "${stale[@]}"
+	put_web "$since" act
+	put_web "$since" "${stale[@]}"
+
+	act info lb generation
+	since="\"since\": $REPLY"
+	ctl service del web
+	put_web "$since" "${stale[@]}"
+	put_web '"replace": true' act
+	answers web config lb
+	ynl act get-changes "{$since}"
+	is '.[] | .name // (.service.name // empty | "+" + .) // .limits.flows' 'other +web 100'
+}
+
 a_refusal_names_the_attribute_or_says_why() {
 	ynl act begin
 	ynl fails_with 'Netlink error*.service.vnodes' put-service '{"service": {"vnodes": 0}}'
@@ -85,5 +115,6 @@ nsenter --net=/run/netns/lb /usr/bin/python3 -B "$HERE/control/ynl_client.py" "$
 exec {to_ynl}>"$SCRATCH/ynl.in" {from_ynl}<"$SCRATCH/ynl.out"
 once a_service_is_made_used_and_read_back
 once health_and_pins_are_set_and_events_follow
+once a_commit_is_stale_only_if_what_it_names_has_changed
 once a_refusal_names_the_attribute_or_says_why
 run_cases
