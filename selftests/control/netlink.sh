@@ -153,6 +153,7 @@ no_client_can_be_seen_by() {
 	expect "the configuration" "$REPLY" '*"web"*'
 	[[ $REPLY != *"$client"* ]] || fail "a client is shown: $REPLY"
 	! output=$(as "$1" ringctl flows 2>&1) || fail "flows were listed: $output"
+	expect "the refusal" "$output" '*CAP_NET_ADMIN*'
 
 	# A lookup must not tell whether that client has a flow.
 	run as "$1" ringctl -j lookup web "$from"
@@ -161,6 +162,31 @@ no_client_can_be_seen_by() {
 	service tcp
 	run as "$1" ringctl -j lookup web "$from"
 	[[ $output == "$REPLY" ]] || fail "with a flow: $output"$'\n'"with none: $REPLY"
+}
+
+reload_module() {
+	act hang_up
+	run rmmod ringlb
+	run modprobe ringlb "$@"
+}
+
+restrict_reads_keeps_users_from_reading_and_listening() {
+	local words status
+
+	defer reload_module
+	reload_module restrict_reads=1
+	service tcp
+	for words in show "lookup web $client:1" monitor; do
+		status=0
+		# shellcheck disable=SC2086 # several words
+		REPLY=$(as nobody timeout "$PATIENCE" ringctl $words 2>&1) || status=$?
+		expect "$words" "$status $REPLY" '2 ringctl: *restrict_reads=1*CAP_NET_ADMIN*'
+	done
+	run as nobody "$HERE/actor" <<<$'config .\ninfo . generation'
+	expect "the answers" "$REPLY" 'error EPERM*error EPERM*'
+	# What ringd's unit gives it.
+	inside lb setpriv --reuid 65534 --{inh-caps,ambient-caps}=+net_admin ringctl save
+	expect "the configuration" "$REPLY" 'service web *'
 }
 
 namespaces_do_not_see_each_other() {
@@ -201,5 +227,6 @@ done
 once no_client_can_be_seen_by nobody
 once no_client_can_be_seen_by a-user-namespace
 each_family_fast namespaces_do_not_see_each_other
+once restrict_reads_keeps_users_from_reading_and_listening
 once conntrack_is_not_loaded
 run_cases

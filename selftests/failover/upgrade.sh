@@ -7,6 +7,8 @@
 
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/fleet.sh
+source "$HERE/lib/fleet.sh"
 
 RELOAD=$RINGLB_SRC/userspace/dist/ringlb-reload
 # Within TCP's first window, so that the client always has something to send
@@ -82,8 +84,82 @@ a_failed_reload_holds_traffic_until_the_next() {
 	open_flows 3
 }
 
+# This ringctl saves a line that cannot be applied, but only for the last namespace.
+a_reload_that_could_not_restore_changes_nothing() {
+	service tcp
+	act put server web tcp "$vip:80"
+	defer act clear server
+	remember
+	mkdir -p "$SCRATCH/bin"
+	cat >"$SCRATCH/bin/ringctl" <<-EOT
+		#!/bin/bash
+		[[ \$1 != save || ! /run/netns/server -ef /proc/self/ns/net ]] || echo 'service broken'
+		exec $(command -v ringctl) "\$@"
+	EOT
+	chmod +x "$SCRATCH/bin/ringctl"
+	REPLY=$(PATH=$SCRATCH/bin:$PATH "$RELOAD" 0 2>&1) && fail "it claimed to have worked"
+	expect "the message" "$REPLY" '*netns-server*nothing was changed*'
+	unchanged
+	act open new client tcp "$vip:80"
+}
+
+# The first release took any bytes in a name or an id.
+an_id_that_no_file_can_hold_stops_the_reload_and_breaks_no_output() {
+	local id
+
+	use_release
+	defer run modprobe ringlb
+	defer act unload
+	act unload
+	run insmod "$OLD_MODULE"
+	for id in 'a#b' $'a\xc2\x9bb' $'a\xffb'; do
+		LC_ALL=C act put lb web tcp "$vip:80" backend "${backend[1]}:8080" id "$id"
+		remember
+		REPLY=$("$RELOAD" 0 2>&1) && fail "it claimed to have worked"
+		expect "the message" "$REPLY" "*service 'web' cannot be applied*an id*nothing was changed*"
+		unchanged
+	done
+	json '.services[0].backends[0].id' show
+	expect "the id in JSON" "$REPLY" 'a\\xffb'
+	ctl metrics
+	expect "the id in metrics" "$REPLY" '*id="a\\\\xffb"*'
+
+	ctl backend set web "${backend[1]}:8080" id mended
+	run "$RELOAD" 0
+	act open new client tcp "$vip:80"
+}
+
+# A change that the monitor prints proves that it is listening.
+monitor_hears() {
+	act put lb "$1" tcp "$vip2:$((RANDOM + 1))"
+	log_has monitor "* service $1 *"
+}
+
+monitor_and_drain_wait_go_on_after_a_reload() {
+	pool=1 service tcp
+	act open busy client tcp "$vip:80"
+	act repeat traffic pause 5 echo busy "${EXCHANGE[@]}"
+	launch monitor lb ringctl monitor
+	launch drain lb ringctl backend drain web "${backend[1]}:8080" wait
+	eventually monitor_hears before
+	eventually log_has drain '*: 1 open flow'
+
+	run "$RELOAD" 1
+	eventually monitor_hears after
+	log_has monitor '* reloaded the module*'
+	job_goes_on traffic
+	job_was_clean traffic
+	never_logged drain '*drained'
+	act abort busy
+	eventually log_has drain '*: drained'
+	wait "${pids[drain]}"
+}
+
 socket_rig
 once the_module_loads_on_first_use
 add_case 4 1 'both families, fast path' busy_connections_are_adopted
+once a_reload_that_could_not_restore_changes_nothing
+once an_id_that_no_file_can_hold_stops_the_reload_and_breaks_no_output
+once monitor_and_drain_wait_go_on_after_a_reload
 once a_failed_reload_holds_traffic_until_the_next
 run_cases

@@ -90,10 +90,6 @@ accepts() {
 	eventually has_accepted "$1" $((REPLY + $2))
 }
 
-clock() {
-	REPLY=$((${EPOCHREALTIME/./} / 1000))
-}
-
 each_kind_of_check_tells_good_from_bad() {
 	local good=${backend[1]} bad=${backend[2]} port=1000 line name lines=()
 

@@ -235,6 +235,8 @@ monitor_follows_a_service_from_birth_to_death() {
 	pool=2 service tcp mark 1
 	ctl backend drain web "${backend[1]}:8080"
 	eventually has_heard backend_changed
+	# Flows are swept once a second.
+	pause 1.1
 	! has_heard backend_drained || fail "drained, with a flow still open"
 	act close held
 	eventually has_heard backend_drained

@@ -171,6 +171,53 @@ it_warns_of_no_forwarding_and_no_route() {
 	answers "web $unrouted:8080\*1" config empty
 }
 
+# A bond is the one virtual device that has LRO. Forwarding turns it off.
+it_warns_of_lro_in_the_direct_modes() {
+	local mode warning="*warning: device 'merger' has LRO on*'ethtool -K merger lro off'*"
+
+	run modprobe bonding max_bonds=0
+	defer act clear empty
+	defer batch empty 'link del merger'
+	batch empty 'link add merger up type bond'
+	run ringctl -n empty service add web tcp "$vip:80"
+	expect "in mode nat" "$REPLY" '!(*LRO*)'
+	for mode in dr ipip gue; do
+		run ringctl -n empty service set web mode $mode
+		expect "in mode $mode" "$REPLY" "$warning"
+	done
+	run ringctl -n empty show
+	expect "show" "$REPLY" "$warning"
+	act sysctl empty ipv4/conf/merger/forwarding=1
+	run ringctl -n empty show
+	expect "with LRO off" "$REPLY" '!(*LRO*)'
+}
+
+# local_ports RANGE RESERVED
+local_ports() {
+	inside lb sh -c "cd /proc/sys/net/ipv4 && echo $1 >ip_local_port_range && echo $2 >ip_local_reserved_ports"
+}
+
+it_says_when_an_snat_pool_is_small() {
+	local unowned
+
+	host unowned 2 99
+	ctl service add web tcp "$vip:80" snat masquerade
+	expect "by default" "$REPLY" '!(*snat p*)'
+
+	defer local_ports '32768 60999' ''
+	local_ports '1024 65000' 80,2000-2009,3000,65100
+	ctl show
+	expect "show" "$REPLY" "*'web' has a small snat pool: only 546 source ports*ip_local_port_range*"
+	ctl apply - <<<"service web tcp $vip:80 snat ${back//[][]/}"
+	expect "with its own address" "$REPLY" '*only 546 source ports*'
+
+	local_ports '1024 65535' ''
+	ctl service set web snat hairpin
+	expect "with no port" "$REPLY" '*no snat ports of its own*may clash*'
+	ctl service set web snat "${unowned//[][]/}"
+	expect "with another address" "$REPLY" '!(*snat p*)'
+}
+
 wire_rig
 add_namespaces empty
 each_family a_service_is_built_shown_and_deleted
@@ -186,5 +233,7 @@ once mixed_families_are_named
 once a_passed_limit_is_named
 once a_missing_privilege_is_named
 each_family it_warns_of_no_forwarding_and_no_route
+once it_warns_of_lro_in_the_direct_modes
+each_family it_says_when_an_snat_pool_is_small
 once a_missing_module_is_named
 run_cases

@@ -1,20 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "advice.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "cli.h"
+#include "client/routing.h"
+#include "host.h"
 #include "output/human.h"
-#include "shared/ring.h"
+#include "shared/mode.h"
 
 #define LARGE_RING	(1 << 20)
-
-enum route {
-	ROUTE_NONE,
-	ROUTE_LOCAL,
-	ROUTE_REMOTE,
-};
 
 struct findings {
 	bool forwards_ipv4;
@@ -52,37 +45,14 @@ void advise_on_plan(const struct plan *plan)
 	advise_on_rings(plan);
 }
 
-/* Connecting a UDP socket asks for a route, and sends nothing. */
-static enum route find_route(const struct address *address, u32 mark)
+static void examine(const struct routing *routing, const struct service *service,
+		    const struct backend *backend, struct findings *findings)
 {
-	int descriptor = socket(address_family(address), SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	struct sockaddr_storage peer, self;
-	socklen_t size = endpoint_sockaddr(&(struct endpoint){ .address = *address }, &peer);
-	enum route route = ROUTE_NONE;
+	struct way way = routing_to_backend(routing, service, backend);
 
-	if (descriptor < 0)
-		return ROUTE_NONE;
-	if (mark)
-		setsockopt(descriptor, SOL_SOCKET, SO_MARK, &mark, sizeof(mark));
-	if (!connect(descriptor, (struct sockaddr *)&peer, size) &&
-	    !getsockname(descriptor, (struct sockaddr *)&self, &size)) {
-		/* The source that the kernel picks for one of its own addresses is that one. */
-		((struct sockaddr_in *)&self)->sin_port = 0;
-		route = !memcmp(&self, &peer, size) || address_is_loopback(address) ? ROUTE_LOCAL :
-										      ROUTE_REMOTE;
-	}
-	close(descriptor);
-	return route;
-}
-
-static void examine(const struct service *service, const struct backend *backend,
-		    struct findings *findings)
-{
-	enum route route = find_route(&backend->at.address, service->options.mark);
-
-	if (route == ROUTE_NONE && !findings->unrouted++)
+	if (!way.routed && !findings->unrouted++)
 		findings->first_unrouted = backend->at;
-	if (route == ROUTE_LOCAL || service->options.mode != RINGLB_MODE_NAT)
+	if (way.local || ringlb_mode_is_direct(service->options.mode))
 		return;
 	if (address_family(&backend->at.address) == AF_INET)
 		findings->forwards_ipv4 = true;
@@ -102,14 +72,21 @@ static void check_forwarding(const char *family, const char *path, const char *s
 	fclose(in);
 }
 
-void advise_on_routes(const struct plan *plan)
+static void advise_on_routes(const struct plan *plan)
 {
 	struct findings findings = {};
+	struct routing routing = {};
+	struct error err;
 
+	if (routing_read(&routing, &err)) {
+		warning("the routes to the backends were not checked: %s", err.text);
+		return;
+	}
 	for (size_t i = 0; i < plan->count; i++)
 		for_each_pair(pair, &plan->changes[i])
 			if (!pair.before)
-				examine(plan->changes[i].after, pair.after, &findings);
+				examine(&routing, plan->changes[i].after, pair.after, &findings);
+	routing_free(&routing);
 
 	if (findings.forwards_ipv4)
 		check_forwarding("IPv4", "/proc/sys/net/ipv4/ip_forward", "net.ipv4.ip_forward");
@@ -121,4 +98,10 @@ void advise_on_routes(const struct plan *plan)
 			endpoint_text(&findings.first_unrouted).s,
 			findings.unrouted > 1 ?
 			text_of(", nor to %s", count_of(findings.unrouted - 1, "other").s).s : "");
+}
+
+void advise_on_host(const struct plan *plan)
+{
+	advise_on_routes(plan);
+	host_examine(plan->after);
 }

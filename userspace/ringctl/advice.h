@@ -7,6 +7,6 @@
 
 void advise_on_plan(const struct plan *plan);
 /* Looks at the host, in the caller's network namespace. */
-void advise_on_routes(const struct plan *plan);
+void advise_on_host(const struct plan *plan);
 
 #endif

@@ -7,6 +7,11 @@
 
 #include "cli.h"
 #include "model/grammar.h"
+#include "util/unicode.h"
+
+/* ringlb-reload keeps this until the flows have had time to come back. */
+#define RELOAD_DIRECTORY	"/run/ringlb-reload"
+#define RELOAD_POLL_US		200000
 
 static int enter_netns(const char *name, struct error *err)
 {
@@ -60,6 +65,40 @@ int cli_read_named(struct cli *cli, struct snapshot *snapshot)
 	if (parse_service_name(&cli->words, name) || words_end(&cli->words))
 		return -1;
 	return cli_read(cli, name, snapshot);
+}
+
+int cli_read_for_text(struct cli *cli, const char *command, struct snapshot *snapshot)
+{
+	if (cli->json)
+		return mistake(&cli->err, "'%s' has no JSON form; leave out '-j', or use 'ringctl -j show'",
+			       command);
+	return words_end(&cli->words) ?: cli_read(cli, NULL, snapshot);
+}
+
+/* A module that has just been loaded has no service, and is at generation 1. */
+static int read_reloaded(struct cli *cli, const char *name, struct snapshot *snapshot)
+{
+	client_close(cli->client);
+	cli->client = client_open_loaded(&cli->err);
+	if (!cli->client || client_read(cli->client, name, snapshot, &cli->err))
+		return -1;
+	if (snapshot->info.generation > 1 && access(RELOAD_DIRECTORY, F_OK))
+		return 0;
+	config_free(&snapshot->config);
+	return failure(&cli->err, ENOENT, "the module is being reloaded");
+}
+
+int cli_poll(struct cli *cli, const char *name, struct snapshot *snapshot)
+{
+	int result = client_read(cli->client, name, snapshot, &cli->err);
+
+	if (result && cli->err.number == ENOENT)
+		warning("the module was unloaded; waiting until it is back and has its configuration");
+	while (result && cli->err.number == ENOENT) {
+		usleep(RELOAD_POLL_US);
+		result = read_reloaded(cli, name, snapshot);
+	}
+	return result;
 }
 
 struct service *cli_service(struct cli *cli, const struct config *config, const char *name)
@@ -120,12 +159,13 @@ int cli_read_config(struct cli *cli, const char *path, struct config *config)
 
 void warning(const char *format, ...)
 {
+	char raw[1024], safe[sizeof(raw)];
 	va_list args;
 
-	fflush(stdout);
-	fputs("ringctl: warning: ", stderr);
 	va_start(args, format);
-	vfprintf(stderr, format, args);
+	vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
-	fputc('\n', stderr);
+	unicode_escape(safe, sizeof(safe), raw);
+	fflush(stdout);
+	fprintf(stderr, "ringctl: warning: %s\n", safe);
 }

@@ -17,18 +17,7 @@ struct cli {
 	enum status status;		/* of a command that returns 0 */
 };
 
-struct command {
-	const char *word;
-	const char *verb;		/* the second word, if it has one */
-	int (*run)(struct cli *cli);
-	const char *syntax;
-	const char *summary;
-	const char *detail;
-	bool takes_options;		/* of a service */
-};
-
-extern const struct command commands[];
-
+/* Each is in cmd/, in the file named after its first word, and has a row in commands.c. */
 int cmd_show(struct cli *cli);
 int cmd_service_add(struct cli *cli);
 int cmd_service_set(struct cli *cli);
@@ -50,14 +39,15 @@ int cmd_simulate(struct cli *cli);
 int cmd_monitor(struct cli *cli);
 int cmd_metrics(struct cli *cli);
 
-/* Of the commands that start with @word and @verb; NULL matches any. */
-void print_help(const char *word, const char *verb);
-
 int cli_connect(struct cli *cli);
 /* Reads the service @name, which must exist, or all of them for NULL. */
 int cli_read(struct cli *cli, const char *name, struct snapshot *snapshot);
 /* Likewise, for a command whose only word is an optional NAME. */
 int cli_read_named(struct cli *cli, struct snapshot *snapshot);
+/* As client_read(), for a command that runs for long: it waits out a reload of the module. */
+int cli_poll(struct cli *cli, const char *name, struct snapshot *snapshot);
+/* Reads every service, for a command that takes no words and has no JSON form. */
+int cli_read_for_text(struct cli *cli, const char *command, struct snapshot *snapshot);
 /* These give NULL, and an error, for what is not there. */
 struct service *cli_service(struct cli *cli, const struct config *config, const char *name);
 struct backend *cli_backend(struct cli *cli, const struct service *service,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of commands, and the help that is printed from it. */
+#include "commands.h"
+
 #include "cli.h"
 #include "model/options.h"
 

@@ -22,6 +22,28 @@ static int read_scope(struct cli *cli, const struct edit *edit, struct snapshot 
 			   &cli->err);
 }
 
+/*
+ * A whole file means the same whatever runs. So if it loses a race it need not
+ * try again, which under steady edits it would for ever: it replaces what runs.
+ */
+static int send_plan(struct cli *cli, const struct edit *edit, const struct plan *plan,
+		     u32 generation)
+{
+	struct commit commit = { generation, GUARD_OWN, cli->dry_run };
+
+	if (edit->scope != SCOPE_ALL)
+		return client_commit(cli->client, plan, commit, &cli->err);
+
+	commit.guard = GUARD_ALL;
+	if (!client_commit(cli->client, plan, commit, &cli->err))
+		return 0;
+	commit.guard = GUARD_NONE;
+	if (cli->err.number != ESTALE || client_commit(cli->client, plan, commit, &cli->err))
+		return -1;
+	warning("another change came between reading and applying; the file overrides it, but this report does not show that");
+	return 0;
+}
+
 static int commit(struct cli *cli, const struct edit *edit, const struct snapshot *running,
 		  struct config *wanted)
 {
@@ -34,12 +56,11 @@ static int commit(struct cli *cli, const struct edit *edit, const struct snapsho
 	int result;
 
 	plan_make(&plan, &running->config, wanted);
-	result = client_commit(cli->client, &plan, running->info.generation, cli->dry_run,
-			       &cli->err);
+	result = send_plan(cli, edit, &plan, running->info.generation);
 	if (!result) {
 		report_print(&report, &plan);
 		advise_on_plan(&plan);
-		advise_on_routes(&plan);
+		advise_on_host(&plan);
 	}
 	plan_free(&plan);
 	return result;

@@ -8,7 +8,7 @@
 enum scope {
 	SCOPE_SERVICE,
 	SCOPE_LIMITS,
-	SCOPE_ALL,
+	SCOPE_ALL,			/* the result must not depend on what runs */
 };
 
 struct edit {

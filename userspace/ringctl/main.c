@@ -4,6 +4,7 @@
 #include <getopt.h>
 
 #include "cli.h"
+#include "commands.h"
 
 #define MAX_CHOICES	32
 

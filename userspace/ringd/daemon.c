@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "kernel.h"
+#include "client/client.h"
 #include "loop.h"
 #include "watch.h"
 
@@ -26,8 +26,10 @@ static int announce(struct error *err);
 static struct chore reloading = { reload }, reporting = { report }, announcing = { announce };
 static struct client *requests, *events;
 static struct event *heartbeat, *listener;
-/* Until it is, nothing is known against the routes of an earlier ringd. */
+/* Until it is known, the routes that an earlier ringd left are not touched. */
 static bool configuration_known;
+/* What ringd's copy is up to date with; 0 if it has none from this module. */
+static u32 generation;
 
 static void request(struct chore *chore)
 {
@@ -50,29 +52,33 @@ static void on_chore(int descriptor, short what, void *context)
 	}
 }
 
-static void adopt(struct config *config)
+static void follow(struct changes *changes)
 {
-	watch_replace(config);
+	watch_update(changes);
+	generation = changes->snapshot.info.generation;
 	configuration_known = true;
 	request(&reporting);
 }
 
 static int reload(struct error *err)
 {
-	struct snapshot snapshot;
+	struct changes changes;
 
 	if (!requests)
 		return 0;
-	if (client_read(requests, NULL, &snapshot, err))
+	if (client_read_changes(requests, generation, &changes, err))
 		return -1;
-	adopt(&snapshot.config);
+	follow(&changes);
 	return 0;
 }
 
 static int report(struct error *err)
 {
-	request(&announcing);
-	return watch_report(requests, err);
+	int result = watch_report(requests, err);
+
+	if (watch_routes_are_stale())
+		request(&announcing);
+	return result;
 }
 
 static int announce(struct error *err)
@@ -80,9 +86,20 @@ static int announce(struct error *err)
 	return configuration_known ? watch_announce(err) : 0;
 }
 
+static void note_event(const struct notice *event, void *changed)
+{
+	if (event->kind != RINGLB_EVENT_BACKEND_HEALTH && event->kind != RINGLB_EVENT_LIMITS &&
+	    event->kind != RINGLB_EVENT_BACKEND_DRAINED)
+		*(bool *)changed = true;
+}
+
+/* Events only say when to ask what has changed, so it does no harm to lose some. */
 static void on_events(int descriptor, short what, void *context)
 {
-	if (kernel_has_changed(events))
+	bool changed = false;
+	struct error err;
+
+	if (client_events(events, note_event, &changed, &err) || changed)
 		request(&reloading);
 }
 
@@ -100,8 +117,8 @@ static void detach(void)
 /* Listening starts before the first reading, so that no change falls between them. */
 static int attach(struct error *err)
 {
-	requests = kernel_open(err);
-	events = requests ? kernel_open(err) : NULL;
+	requests = client_open_loaded(err);
+	events = requests ? client_open_loaded(err) : NULL;
 	if (!events || client_subscribe(events, err) ||
 	    client_set_health(requests, NULL, NULL, 0, err)) {
 		detach();
@@ -115,7 +132,7 @@ static int attach(struct error *err)
 	return 0;
 }
 
-/* Nothing tells a listener that the module has gone; this is how ringd finds out. */
+/* A heartbeat that fails is how ringd finds out that the module has gone. */
 static void on_heartbeat(int descriptor, short what, void *context)
 {
 	static u64 quiet_until;
@@ -135,7 +152,7 @@ static void on_heartbeat(int descriptor, short what, void *context)
 		log_seldom(&quiet_until, "%s", err.text);
 	} else if (requests || !configuration_known) {
 		log_line("the ringlb module is not loaded; waiting for it");
-		adopt(&(struct config){});
+		follow(&(struct changes){ .whole = true });
 		detach();
 	}
 }
@@ -155,7 +172,8 @@ struct client *daemon_client(void)
 	return requests;
 }
 
-void daemon_health_changed(void)
+void daemon_health_changed(const struct service *service)
 {
+	watch_touch(service->name);
 	request(&reporting);
 }

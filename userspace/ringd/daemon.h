@@ -4,11 +4,12 @@
 #define RINGD_DAEMON_H
 
 struct client;
+struct service;
 
 void daemon_start(void);
 /* Open for as long as any target exists. */
 struct client *daemon_client(void);
-/* Has health and routes brought up to date, soon. */
-void daemon_health_changed(void);
+/* Asks for the service's health and route to be brought up to date soon. */
+void daemon_health_changed(const struct service *service);
 
 #endif

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "client/metrics.h"
-#include "kernel.h"
 #include "loop.h"
 
 #define IDLE_SECONDS		30
@@ -18,7 +17,7 @@
 
 static int write_metrics(struct evbuffer *body, struct error *err)
 {
-	struct client *client = kernel_open(err);
+	struct client *client = client_open_loaded(err);
 	int result = -1;
 	struct snapshot snapshot;
 	size_t size;

@@ -2,12 +2,9 @@
 #include "routes.h"
 
 #include <errno.h>
-#include <libmnl/libmnl.h>
-#include <linux/rtnetlink.h>
 
+#include "client/rtnetlink.h"
 #include "loop.h"
-
-#define BUFFER_SIZE	32768
 
 struct route {
 	struct address vip;
@@ -15,21 +12,12 @@ struct route {
 	bool present;
 };
 
-static _Alignas(struct nlmsghdr) char buffer[BUFFER_SIZE];
-static struct mnl_socket *rtnetlink;
 static u8 route_table;
 
 int routes_init(u8 table, struct error *err)
 {
-	int on = 1;
-
 	route_table = table;
-	rtnetlink = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
-	/* Only a strict dump is filtered, and the main table may hold the Internet. */
-	if (!rtnetlink || mnl_socket_bind(rtnetlink, 0, MNL_SOCKET_AUTOPID) ||
-	    mnl_socket_setsockopt(rtnetlink, NETLINK_GET_STRICT_CHK, &on, sizeof(on)))
-		return failure(err, errno, "cannot open a routing socket: %s", strerror(errno));
-	return 0;
+	return rtnetlink_open(err);
 }
 
 static void append(struct routes *routes, const struct route *route)
@@ -45,37 +33,13 @@ void routes_add(struct routes *routes, const struct address *vip, enum wish wish
 
 static struct nlmsghdr *start(u16 type, u16 flags, const struct address *vip)
 {
-	struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
-	struct rtmsg *route = mnl_nlmsg_put_extra_header(message, sizeof(*route));
+	struct nlmsghdr *message = rtnetlink_start_route(type, flags, vip);
+	struct rtmsg *route = mnl_nlmsg_get_payload(message);
 
-	message->nlmsg_type = type;
-	message->nlmsg_flags = NLM_F_REQUEST | flags;
 	route->rtm_table = route_table;
 	route->rtm_protocol = ROUTE_PROTOCOL;
 	route->rtm_type = RTN_BLACKHOLE;
-	if (vip) {
-		route->rtm_family = address_family(vip);
-		route->rtm_dst_len = vip->words * 32;
-		mnl_attr_put(message, RTA_DST, vip->words * sizeof(*vip->word), vip->word);
-	}
 	return message;
-}
-
-/* Returns -1 with errno set. What a failed exchange left unread is dropped first. */
-static int talk(const struct nlmsghdr *message, mnl_cb_t handle, void *context)
-{
-	int result = MNL_CB_OK;
-
-	while (recv(mnl_socket_get_fd(rtnetlink), NULL, 0, MSG_DONTWAIT) >= 0)
-		;
-	if (mnl_socket_sendto(rtnetlink, message, message->nlmsg_len) < 0)
-		return -1;
-	while (result == MNL_CB_OK) {
-		ssize_t size = mnl_socket_recvfrom(rtnetlink, buffer, sizeof(buffer));
-
-		result = size < 0 ? -1 : mnl_cb_run(buffer, size, 0, 0, handle, context);
-	}
-	return result;
 }
 
 static int read_destination(const struct nlattr *attribute, void *context)
@@ -108,8 +72,8 @@ static int settle(const struct route *route, struct error *err)
 
 	if (route->wish != (add ? WISH_ADD : WISH_NONE))
 		return 0;
-	if (talk(add ? start(RTM_NEWROUTE, NLM_F_ACK | NLM_F_CREATE | NLM_F_EXCL, &route->vip) :
-		       start(RTM_DELROUTE, NLM_F_ACK, &route->vip), NULL, NULL))
+	if (rtnetlink_talk(add ? start(RTM_NEWROUTE, NLM_F_ACK | NLM_F_CREATE | NLM_F_EXCL, &route->vip) :
+				 start(RTM_DELROUTE, NLM_F_ACK, &route->vip), NULL, NULL))
 		return failure(err, errno, "cannot %s the route to %s in table %u: %s",
 			       add ? "add" : "delete", address_text(&route->vip).s, route_table,
 			       strerror(errno));
@@ -146,7 +110,7 @@ int routes_apply(struct routes *routes, struct error *err)
 {
 	int result;
 
-	if (talk(start(RTM_GETROUTE, NLM_F_DUMP, NULL), read_route, routes))
+	if (rtnetlink_talk(start(RTM_GETROUTE, NLM_F_DUMP, NULL), read_route, routes))
 		result = failure(err, errno, "cannot read table %u: %s", route_table, strerror(errno));
 	else
 		result = settle_all(routes, err);

@@ -81,7 +81,7 @@ static void count(struct target *target, bool passed, const char *reason)
 	const struct check *check = check_of(target);
 
 	if (passed && !target->proven)
-		daemon_health_changed();
+		daemon_health_changed(target->attempt.service);
 	target->proven |= passed;
 	target->failing = !passed;
 	target->streak = seen == *health ? 0 : target->streak + 1;
@@ -94,7 +94,7 @@ static void count(struct target *target, bool passed, const char *reason)
 	*health = seen;
 	target->streak = 0;
 	target->unreported = true;
-	daemon_health_changed();
+	daemon_health_changed(target->attempt.service);
 }
 
 static void on_outcome(struct attempt *attempt, enum outcome outcome, const char *reason)

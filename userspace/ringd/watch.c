@@ -1,28 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "watch.h"
 
-#include "kernel.h"
+#include <search.h>
+
 #include "routes.h"
 #include "target.h"
 
 struct watch {
+	struct service service;
 	struct target **targets;	/* one for each backend; NULL with no check */
+	enum wish wish;			/* for a route to its VIP */
+	bool touched;
+
+	LIST_ENTRY(watch) in_all;
+	LIST_ENTRY(watch) in_touched;
+	LIST_ENTRY(watch) in_wishing;	/* unless its wish is WISH_NONE */
 };
 
-static struct config current;
-static struct watch *watches;		/* one for each service of @current */
+static void *by_name;			/* a tree of tsearch() */
+static LIST_HEAD(, watch) all, touched, wishing;
+static bool routes_stale;
 
-static struct target **target_slot(const struct service *service, const struct backend *backend)
+/* A watch starts with its service's name, so a bare name can be the key. */
+_Static_assert(offsetof(struct watch, service.name) == 0, "a watch must start with its name");
+
+static int compare_names(const void *a, const void *b)
 {
-	struct target **targets = watches[service - current.services].targets;
-
-	return targets ? &targets[backend - service->backends] : NULL;
+	return strcmp(a, b);
 }
 
-static struct target *take_target(const struct service *old, const struct endpoint *at)
+static struct watch *find(const char *name)
 {
-	const struct backend *backend = old ? service_find(old, at) : NULL;
-	struct target **slot = backend ? target_slot(old, backend) : NULL;
+	struct watch **node = tfind(name, &by_name, compare_names);
+
+	return node ? *node : NULL;
+}
+
+static struct target **target_slot(const struct watch *watch, const struct backend *backend)
+{
+	return watch->targets ? &watch->targets[backend - watch->service.backends] : NULL;
+}
+
+static struct target *take_target(struct watch *watch, const struct endpoint *at)
+{
+	const struct backend *backend = watch ? service_find(&watch->service, at) : NULL;
+	struct target **slot = backend ? target_slot(watch, backend) : NULL;
 	struct target *target = slot ? *slot : NULL;
 
 	if (slot)
@@ -30,111 +52,33 @@ static struct target *take_target(const struct service *old, const struct endpoi
 	return target;
 }
 
-static struct watch watch_service(const struct service *service)
+static void touch(struct watch *watch)
 {
-	const struct service *old = config_find(&current, service->name);
-	struct watch watch = {};
-
-	if (service->status.unreadable_check && !(old && old->status.unreadable_check))
-		log_line("service %s has a check that this ringd cannot read; its backends count as up",
-			 service->name);
-	if (service->options.check.method.kind == CHECK_NONE)
-		return watch;
-
-	watch.targets = allocate(service->count, sizeof(struct target *));
-	for_each_backend(backend, service) {
-		struct target *target = take_target(old, &backend->at);
-
-		if (target)
-			target_move(target, service, backend);
-		watch.targets[backend - service->backends] = target ?: target_new(service, backend);
-	}
-	return watch;
+	if (!watch->touched)
+		LIST_INSERT_HEAD(&touched, watch, in_touched);
+	watch->touched = true;
 }
 
-void watch_replace(struct config *config)
+static void untouch(struct watch *watch)
 {
-	struct watch *next = allocate(config->count, sizeof(*next));
-
-	for_each_service(service, config)
-		next[service - config->services] = watch_service(service);
-
-	for_each_service(service, &current) {
-		for_each_backend(backend, service)
-			target_free(take_target(service, &backend->at));
-		free(watches[service - current.services].targets);
-	}
-	free(watches);
-	config_free(&current);
-	watches = next;
-	current = *config;
-}
-
-/* With no check, nothing else would ever bring a backend up again. */
-static bool is_unreported(const struct service *service, const struct backend *backend)
-{
-	struct target **slot = target_slot(service, backend);
-
-	return slot ? (*slot)->unreported : backend->status.health != RINGLB_HEALTH_UP;
-}
-
-static void set_reported(const struct service *service, struct backend *backend)
-{
-	struct target **slot = target_slot(service, backend);
-
-	if (slot) {
-		(*slot)->unreported = false;
-	} else if (backend->status.health != RINGLB_HEALTH_UP) {
-		backend->status.health = RINGLB_HEALTH_UP;
-		log_line("service %s backend %s is up: it has no check", service->name,
-			 endpoint_text(&backend->at).s);
-	}
-}
-
-static int report_service(struct client *client, const struct service *service, struct error *err)
-{
-	struct service news = {};
-	int result;
-
-	for_each_backend(backend, service) {
-		struct backend *item;
-
-		if (!is_unreported(service, backend))
-			continue;
-		item = service_add(&news, backend);
-		if (!target_slot(service, backend))
-			item->status.health = RINGLB_HEALTH_UP;
-	}
-	if (!news.count)
-		return 0;
-
-	result = client_set_health(client, service->name, news.backends, news.count, err);
-	free(news.backends);
-	if (!result)
-		for_each_backend(backend, service)
-			set_reported(service, backend);
-	return result;
-}
-
-int watch_report(struct client *client, struct error *err)
-{
-	int result = 0;
-
-	for_each_service(service, &current)
-		result |= report_service(client, service, err);
-	return result;
+	if (watch->touched)
+		LIST_REMOVE(watch, in_touched);
+	watch->touched = false;
 }
 
 /*
  * A backend is up before its first check. That keeps a route, so that restarting
  * ringd withdraws nothing, but it is no reason to draw traffic here.
  */
-static enum wish wish_of(const struct service *service)
+static enum wish wish_of(const struct watch *watch)
 {
+	const struct service *service = &watch->service;
 	enum wish wish = WISH_NONE;
 
+	if (!service->options.announce)
+		return WISH_NONE;
 	for_each_backend(backend, service) {
-		struct target **slot = target_slot(service, backend);
+		struct target **slot = target_slot(watch, backend);
 
 		if (!service_takes(service, backend) || backend->status.health != RINGLB_HEALTH_UP)
 			continue;
@@ -145,12 +89,181 @@ static enum wish wish_of(const struct service *service)
 	return wish;
 }
 
+static void set_wish(struct watch *watch, enum wish wish)
+{
+	if (watch->wish != WISH_NONE)
+		LIST_REMOVE(watch, in_wishing);
+	if (wish != WISH_NONE)
+		LIST_INSERT_HEAD(&wishing, watch, in_wishing);
+	watch->wish = wish;
+}
+
+static void watch_free(struct watch *watch)
+{
+	if (!watch)
+		return;
+	tdelete(watch, &by_name, compare_names);
+	LIST_REMOVE(watch, in_all);
+	untouch(watch);
+	set_wish(watch, WISH_NONE);
+	for (size_t i = 0; watch->targets && i < watch->service.count; i++)
+		target_free(watch->targets[i]);
+	free(watch->targets);
+	free(watch->service.backends);
+	free(watch);
+}
+
+static void add_targets(struct watch *watch, struct watch *old)
+{
+	struct service *service = &watch->service;
+
+	watch->targets = allocate(service->count, sizeof(struct target *));
+	for_each_backend(backend, service) {
+		struct target *target = take_target(old, &backend->at);
+
+		if (target)
+			target_move(target, service, backend);
+		*target_slot(watch, backend) = target ?: target_new(service, backend);
+	}
+}
+
+static bool wish_alike(const struct watch *a, const struct watch *b)
+{
+	if (!a || !b)
+		return (a ?: b)->wish == WISH_NONE;
+	return a->wish == b->wish && (a->wish == WISH_NONE ||
+				      !address_compare(&a->service.at.address, &b->service.at.address));
+}
+
+/* Takes over the backends of @service. */
+static void replace(const struct service *service)
+{
+	struct watch *old = find(service->name), *watch = allocate(1, sizeof(*watch));
+
+	if (service->status.unreadable_check && !(old && old->service.status.unreadable_check))
+		log_line("service %s has a check that this ringd cannot read; its backends count as up",
+			 service->name);
+	watch->service = *service;
+	if (service->options.check.method.kind != CHECK_NONE)
+		add_targets(watch, old);
+	set_wish(watch, wish_of(watch));
+	routes_stale |= !wish_alike(watch, old);
+	watch_free(old);
+	must(tsearch(watch, &by_name, compare_names));
+	LIST_INSERT_HEAD(&all, watch, in_all);
+	touch(watch);
+}
+
+static void forget(struct watch *watch)
+{
+	routes_stale |= watch && watch->wish != WISH_NONE;
+	watch_free(watch);
+}
+
+void watch_update(struct changes *changes)
+{
+	struct config *changed = &changes->snapshot.config;
+	struct watch *next;
+
+	for (struct watch *watch = LIST_FIRST(&all); changes->whole && watch; watch = next) {
+		next = LIST_NEXT(watch, in_all);
+		if (!config_find(changed, watch->service.name))
+			forget(watch);
+	}
+	for_each_service(service, &changes->deleted)
+		forget(find(service->name));
+	for_each_service(service, changed)
+		replace(service);
+	routes_stale |= changes->whole;
+	free(changed->services);
+	config_free(&changes->deleted);
+}
+
+void watch_touch(const char *name)
+{
+	touch(must(find(name)));
+}
+
+/* With no check, nothing else would ever bring a backend up again. */
+static bool is_unreported(const struct watch *watch, const struct backend *backend)
+{
+	struct target **slot = target_slot(watch, backend);
+
+	return slot ? (*slot)->unreported : backend->status.health != RINGLB_HEALTH_UP;
+}
+
+static void set_reported(const struct watch *watch, struct backend *backend)
+{
+	struct target **slot = target_slot(watch, backend);
+
+	if (slot) {
+		(*slot)->unreported = false;
+	} else if (backend->status.health != RINGLB_HEALTH_UP) {
+		backend->status.health = RINGLB_HEALTH_UP;
+		log_line("service %s backend %s is up: it has no check", watch->service.name,
+			 endpoint_text(&backend->at).s);
+	}
+}
+
+static int report_service(struct client *client, const struct watch *watch, struct error *err)
+{
+	const struct service *service = &watch->service;
+	struct service news = {};
+	int result;
+
+	for_each_backend(backend, service) {
+		struct backend *item;
+
+		if (!is_unreported(watch, backend))
+			continue;
+		item = service_add(&news, backend);
+		if (!watch->targets)
+			item->status.health = RINGLB_HEALTH_UP;
+	}
+	if (!news.count)
+		return 0;
+
+	result = client_set_health(client, service->name, news.backends, news.count, err);
+	free(news.backends);
+	if (!result)
+		for_each_backend(backend, service)
+			set_reported(watch, backend);
+	return result;
+}
+
+/* A service whose report fails stays on the list, for the next try. */
+int watch_report(struct client *client, struct error *err)
+{
+	struct watch *next;
+	int result = 0;
+
+	for (struct watch *watch = LIST_FIRST(&touched); watch; watch = next) {
+		enum wish wish;
+
+		next = LIST_NEXT(watch, in_touched);
+		if (report_service(client, watch, err))
+			result = -1;
+		else
+			untouch(watch);
+		wish = wish_of(watch);
+		routes_stale |= wish != watch->wish;
+		set_wish(watch, wish);
+	}
+	return result;
+}
+
+bool watch_routes_are_stale(void)
+{
+	return routes_stale;
+}
+
 int watch_announce(struct error *err)
 {
 	struct routes routes = {};
+	const struct watch *watch;
 
-	for_each_service(service, &current)
-		if (service->options.announce)
-			routes_add(&routes, &service->at.address, wish_of(service));
+	routes_stale = false;
+	LIST_FOREACH(watch, &wishing, in_wishing)
+		routes_add(&routes, &watch->service.at.address, watch->wish);
 	return routes_apply(&routes, err);
 }

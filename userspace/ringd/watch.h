@@ -3,14 +3,19 @@
 #ifndef RINGD_WATCH_H
 #define RINGD_WATCH_H
 
-#include "model/config.h"
+#include "client/client.h"
 
-struct client;
-
-/* Takes @config over. Backends that were there before keep their schedule and counts. */
-void watch_replace(struct config *config);
+/*
+ * Takes @changes over, and visits only the services in it. Backends that were
+ * there before keep their schedule and counts.
+ */
+void watch_update(struct changes *changes);
+/* Has the next report look at this service. */
+void watch_touch(const char *name);
 /* Sends the health that the kernel does not have yet, a service at a time. */
 int watch_report(struct client *client, struct error *err);
+/* Whether a service wants another route than at the last watch_announce(). */
+bool watch_routes_are_stale(void);
 /* Makes the routes agree with the services' health. */
 int watch_announce(struct error *err);
 

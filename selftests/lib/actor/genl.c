@@ -15,6 +15,7 @@ static __thread char reply[MESSAGE_SIZE] __attribute__((aligned(8)));
 static __thread char reason[256];
 static __thread __u16 family;
 static __thread __u32 sequence;
+static __thread bool interrupted;
 
 /* A job's socket must close with its thread, or it would keep a namespace alive. */
 static pthread_key_t socket_key;
@@ -72,6 +73,7 @@ int genl_try(genl_reader *reader, void *context)
 	if (!socket)
 		fail("no change has been begun");
 	reason[0] = '\0';
+	interrupted = false;
 	must(mnl_socket_sendto(socket, message, message->nlmsg_len), "sendto");
 	for (;;) {
 		int left = must(mnl_socket_recvfrom(socket, reply, sizeof(reply)), "recvfrom");
@@ -80,6 +82,7 @@ int genl_try(genl_reader *reader, void *context)
 		     message = mnl_nlmsg_next(message, &left)) {
 			if (message->nlmsg_seq != sequence)
 				continue;
+			interrupted |= message->nlmsg_flags & NLM_F_DUMP_INTR;
 			if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
 				return read_verdict(message);
 			mnl_attr_for_each(attr, message, GENL_HDRLEN)
@@ -92,6 +95,11 @@ int genl_try(genl_reader *reader, void *context)
 const char *genl_reason(void)
 {
 	return reason;
+}
+
+bool genl_was_interrupted(void)
+{
+	return interrupted;
 }
 
 void genl_call(genl_reader *reader, void *context)

@@ -30,7 +30,9 @@ struct nlmsghdr *genl_message(__u8 command, __u16 flags);
 /* Sends the message. Returns 0 or an errno, whose sentence is genl_reason(). */
 int genl_try(genl_reader *reader, void *context);
 const char *genl_reason(void);
-/* The same, but fails with "ERRNO sentence". */
+/* Whether a reply to the last message had NLM_F_DUMP_INTR. */
+bool genl_was_interrupted(void);
+/* As genl_try(), but fails with "ERRNO sentence". */
 void genl_call(genl_reader *reader, void *context);
 
 struct attrs genl_nested(const struct nlattr *nest);

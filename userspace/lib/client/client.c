@@ -8,6 +8,7 @@
 #include "model/plan.h"
 
 #define READ_ATTEMPTS	100
+#define VERSION_CHANGES	2	/* brought GET_CHANGES, SINCE and REPLACE */
 
 struct flow_reader {
 	flow_fn *handle;
@@ -30,11 +31,19 @@ static void read_info(const struct nlmsghdr *reply, void *context)
 	snapshot->info.generation = netlink_number(table[RINGLB_A_GENERATION]);
 }
 
+/* For a request that any user may normally make. */
+static int ask(struct client *client, reply_fn *handle, void *context, struct error *err)
+{
+	if (!netlink_talk(client, handle, context, err))
+		return 0;
+	return err->number == EPERM ? netlink_reads_restricted(err) : -1;
+}
+
 int client_read_info(struct client *client, struct snapshot *snapshot, struct error *err)
 {
 	*snapshot = (struct snapshot){};
 	netlink_start(client, RINGLB_CMD_GET_INFO, NLM_F_ACK);
-	return netlink_talk(client, read_info, snapshot, err);
+	return ask(client, read_info, snapshot, err);
 }
 
 static int read_backend(const struct nlattr *attribute, void *service)
@@ -48,46 +57,110 @@ static int read_backend(const struct nlattr *attribute, void *service)
 	return MNL_CB_OK;
 }
 
+/* Collects services as they come, numbered by their line. A deletion has no protocol. */
 static void read_service(const struct nlmsghdr *reply, void *context)
 {
 	const struct nlattr *table[__RINGLB_A_COUNT] = {};
-	struct config *config = context;
-	struct service service;
+	struct snapshot *snapshot = context;
+	struct config *config = &snapshot->config;
+	struct service service, *last = config->count ? &config->services[config->count - 1] : NULL;
 
 	netlink_parse(reply, table, ARRAY_SIZE(table));
+	if (table[RINGLB_A_INFO]) {
+		read_info(reply, snapshot);
+		return;
+	}
 	attr_get_service(table[RINGLB_A_SERVICE], &service);
-	if (!config->count || strcmp(config->services[config->count - 1].name, service.name) != 0)
-		config_add(config, &service);
-	mnl_attr_parse(reply, GENL_HDRLEN, read_backend, &config->services[config->count - 1]);
+	if (table[RINGLB_A_NAME])
+		snprintf(service.name, sizeof(service.name), "%s",
+			 mnl_attr_get_str(table[RINGLB_A_NAME]));
+	service.line = config->count;
+	if (!last || strcmp(last->name, service.name) != 0 ||
+	    last->status.generation != service.status.generation)
+		last = config_add(config, &service);
+	mnl_attr_parse(reply, GENL_HDRLEN, read_backend, last);
 }
 
-static int dump(struct client *client, enum ringlb_cmd command, const char *name,
-		reply_fn *handle, void *context, struct error *err)
+/* Of the readings of each name, the last one holds. */
+static void keep_latest(struct changes *changes)
+{
+	struct config *config = &changes->snapshot.config;
+	size_t kept = 0;
+
+	config_sort(config);
+	for (size_t i = 0; i < config->count; i++) {
+		struct service *service = &config->services[i];
+
+		service->line = 0;
+		if (i + 1 < config->count && !strcmp(service->name, service[1].name))
+			free(service->backends);
+		else if (!service->protocol)
+			config_add(&changes->deleted, service);
+		else
+			config->services[kept++] = *service;
+	}
+	config->count = kept;
+}
+
+static struct nlmsghdr *start_dump(struct client *client, enum ringlb_cmd command, const char *name)
 {
 	struct nlmsghdr *message = netlink_start(client, command, NLM_F_DUMP);
 
 	if (name)
 		mnl_attr_put_strz(message, RINGLB_A_NAME, name);
-	return netlink_talk(client, handle, context, err);
+	return message;
 }
 
-/* The generation is read first, so a commit against it vouches for the rest. */
-int client_read(struct client *client, const char *name, struct snapshot *snapshot,
-		struct error *err)
+static int read_once(struct client *client, const char *name, u32 since, struct changes *changes,
+		     struct error *err)
+{
+	struct nlmsghdr *message;
+
+	*changes = (struct changes){ .whole = !since || client->version < VERSION_CHANGES };
+	if (client->version < VERSION_CHANGES) {
+		/* The generation is read first, so a commit against it vouches for the rest. */
+		if (client_read_info(client, &changes->snapshot, err))
+			return -1;
+		start_dump(client, RINGLB_CMD_GET_SERVICES, name);
+	} else {
+		message = start_dump(client, RINGLB_CMD_GET_CHANGES, name);
+		if (since)
+			mnl_attr_put_u32(message, RINGLB_A_SINCE, since);
+	}
+	return ask(client, read_service, &changes->snapshot, err);
+}
+
+/* A reader that has lost track of the changes starts again from nothing. */
+static int read_changes(struct client *client, const char *name, u32 since,
+			struct changes *changes, struct error *err)
 {
 	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-		if (client_read_info(client, snapshot, err))
-			return -1;
-		if (!dump(client, RINGLB_CMD_GET_SERVICES, name, read_service, &snapshot->config,
-			  err)) {
-			config_sort(&snapshot->config);
+		if (!read_once(client, name, attempt ? 0 : since, changes, err)) {
+			keep_latest(changes);
 			return 0;
 		}
-		config_free(&snapshot->config);
-		if (err->number != EINTR)
+		config_free(&changes->snapshot.config);
+		if (err->number != EINTR && err->number != ESTALE)
 			break;
 	}
 	return -1;
+}
+
+int client_read_changes(struct client *client, u32 since, struct changes *changes,
+			struct error *err)
+{
+	return read_changes(client, NULL, since, changes, err);
+}
+
+int client_read(struct client *client, const char *name, struct snapshot *snapshot,
+		struct error *err)
+{
+	struct changes changes;
+	int result = read_changes(client, name, 0, &changes, err);
+
+	config_free(&changes.deleted);
+	*snapshot = changes.snapshot;
+	return result;
 }
 
 static int read_flow(const struct nlattr *attribute, void *context)
@@ -110,8 +183,8 @@ static void read_flows(const struct nlmsghdr *reply, void *reader)
 int client_flows(struct client *client, const char *name, flow_fn *handle, void *context,
 		 struct error *err)
 {
-	return dump(client, RINGLB_CMD_GET_FLOWS, name, read_flows,
-		    &(struct flow_reader){ handle, context }, err);
+	start_dump(client, RINGLB_CMD_GET_FLOWS, name);
+	return netlink_talk(client, read_flows, &(struct flow_reader){ handle, context }, err);
 }
 
 static void read_lookup(const struct nlmsghdr *reply, void *context)
@@ -129,7 +202,7 @@ int client_lookup(struct client *client, const struct query *query, struct looku
 		  struct error *err)
 {
 	attr_put_query(netlink_start(client, RINGLB_CMD_LOOKUP, NLM_F_ACK), query);
-	return netlink_talk(client, read_lookup, lookup, err);
+	return ask(client, read_lookup, lookup, err);
 }
 
 /* Starts a message that COMMIT must count. */
@@ -156,39 +229,45 @@ static int stage_service(struct client *client, const struct service *service, u
 	return 0;
 }
 
-static int stage_change(struct client *client, const struct change *change, u32 *staged,
-			struct error *err)
+static int stage_change(struct client *client, const struct change *change, bool replace,
+			u32 *staged, struct error *err)
 {
-	if (change->kind == CHANGE_DELETED || change->kind == CHANGE_RENAMED) {
+	if (change->frees_name && !replace) {
 		if (stage(client, RINGLB_CMD_DEL_SERVICE, staged, err))
 			return -1;
 		mnl_attr_put_strz(client->message, RINGLB_A_NAME, change->before->name);
 	}
-	if (change->kind == CHANGE_DELETED || change->kind == CHANGE_NONE)
+	if (change->kind == CHANGE_DELETED || (change->kind == CHANGE_NONE && !replace))
 		return 0;
 	return stage_service(client, change->after, staged, err);
 }
 
-int client_commit(struct client *client, const struct plan *plan, u32 generation, bool dry_run,
+int client_commit(struct client *client, const struct plan *plan, struct commit commit,
 		  struct error *err)
 {
+	enum guard guard = client->version < VERSION_CHANGES ? GUARD_ALL : commit.guard;
+	bool replace = guard == GUARD_NONE && plan->differs;
 	struct nlmsghdr *message;
 	u32 staged = 0;
 
 	netlink_start(client, RINGLB_CMD_BEGIN, 0);
 	for (size_t i = 0; i < plan->count; i++)
-		if (stage_change(client, &plan->changes[i], &staged, err))
+		if (stage_change(client, &plan->changes[i], replace, &staged, err))
 			return -1;
 	if (netlink_flush(client, err))
 		return -1;
 
 	message = netlink_start(client, RINGLB_CMD_COMMIT, NLM_F_ACK);
 	mnl_attr_put_u32(message, RINGLB_A_STAGED, staged);
-	mnl_attr_put_u32(message, RINGLB_A_GENERATION, generation);
-	if (!limits_equal(&plan->before->limits, &plan->after->limits))
+	if (replace)
+		mnl_attr_put(message, RINGLB_A_REPLACE, 0, "");
+	else if (plan->differs)
+		mnl_attr_put_u32(message, guard == GUARD_ALL ? RINGLB_A_GENERATION : RINGLB_A_SINCE,
+				 commit.generation);
+	if (replace || !limits_equal(&plan->before->limits, &plan->after->limits))
 		attr_put_limits(message, &plan->after->limits);
-	/* Nothing to change must not start a new generation. */
-	if (dry_run || !plan->differs)
+	/* With nothing to change, it only proves the privilege, and starts no new generation. */
+	if (commit.dry_run || !plan->differs)
 		mnl_attr_put(message, RINGLB_A_DRY_RUN, 0, "");
 	return netlink_talk(client, NULL, NULL, err);
 }
@@ -241,16 +320,7 @@ static void read_event(const struct nlmsghdr *reply, void *context)
 
 int client_events(struct client *client, event_fn *handle, void *context, struct error *err)
 {
-	struct event_reader reader = { handle, context };
-	int result = 0;
-
-	/* The kernel tells of a loss ahead of the older events that it did queue. */
-	while (netlink_drain(client, read_event, &reader, err)) {
-		result = -1;
-		if (err->number != ENOBUFS)
-			break;
-	}
-	return result;
+	return netlink_listen(client, read_event, &(struct event_reader){ handle, context }, err);
 }
 
 bool health_is_stale(const struct info *info, const struct service *service)

@@ -3,12 +3,12 @@
 #ifndef RINGLB_CLIENT_H
 #define RINGLB_CLIENT_H
 
+#include "client/netlink.h"
 #include "model/config.h"
 
 #define HEALTH_STALE_MS		5000
 #define MAX_PREFERENCES		16
 
-struct client;
 struct plan;
 
 struct info {
@@ -24,6 +24,25 @@ struct info {
 struct snapshot {
 	struct info info;
 	struct config config;	/* sorted; the caller frees it */
+};
+
+struct changes {
+	struct snapshot snapshot;	/* with only the services that changed */
+	struct config deleted;		/* only their names; the caller frees it */
+	bool whole;			/* it has every service, so any other is deleted */
+};
+
+/* Which other changes, since the reading, make a commit fail with ESTALE. */
+enum guard {
+	GUARD_ALL,		/* any */
+	GUARD_OWN,		/* those to what it changes itself */
+	GUARD_NONE,		/* none: it sends every service, and replaces whatever runs */
+};
+
+struct commit {
+	u32 generation;		/* of the reading */
+	enum guard guard;	/* a module of version 1 knows only GUARD_ALL */
+	bool dry_run;
 };
 
 struct flow {
@@ -72,23 +91,21 @@ struct notice {
 typedef void flow_fn(const struct flow *flow, void *context);
 typedef void event_fn(const struct notice *event, void *context);
 
-/* In the caller's network namespace. NULL on failure; ENOENT means no module. */
-struct client *client_open(struct error *err);
-void client_close(struct client *client);
-int client_descriptor(const struct client *client);
-
 /* The counters and limits, with no service. */
 int client_read_info(struct client *client, struct snapshot *snapshot, struct error *err);
 /* Those, and the service @name if it exists, or every service for NULL. */
 int client_read(struct client *client, const char *name, struct snapshot *snapshot,
 		struct error *err);
+/* What has changed after the generation @since; everything for 0. */
+int client_read_changes(struct client *client, u32 since, struct changes *changes,
+			struct error *err);
 int client_flows(struct client *client, const char *name, flow_fn *handle, void *context,
 		 struct error *err);
 int client_lookup(struct client *client, const struct query *query, struct lookup *lookup,
 		  struct error *err);
 
-/* All or nothing. Fails with ESTALE unless @generation is still running. */
-int client_commit(struct client *client, const struct plan *plan, u32 generation, bool dry_run,
+/* All or nothing. */
+int client_commit(struct client *client, const struct plan *plan, struct commit commit,
 		  struct error *err);
 
 /* Sends the status.health of each backend. With no @name it is just a heartbeat. */
@@ -97,9 +114,10 @@ int client_set_health(struct client *client, const char *name, const struct back
 int client_pin(struct client *client, const struct query *query, const struct endpoint *backend,
 	       struct error *err);
 
-/* A subscribed client serves only client_events(); open another for requests. */
-int client_subscribe(struct client *client, struct error *err);
-/* Passes on the events that are waiting. ENOBUFS means that some were lost. */
+/*
+ * Passes on the events that are waiting. ENOBUFS means that some were lost, and
+ * ECONNRESET that the module was reloaded. After either it is still subscribed.
+ */
 int client_events(struct client *client, event_fn *handle, void *context, struct error *err);
 
 /* Whether @service has a check that nobody is running. */

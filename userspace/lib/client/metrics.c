@@ -5,6 +5,7 @@
 
 #include "model/names.h"
 #include "ring/mapping.h"
+#include "util/unicode.h"
 
 struct metric {
 	const char *name;
@@ -114,13 +115,17 @@ static void write_plain(FILE *out, const char *name, const char *help, double va
 	fprintf(out, "ringlb_%s %.16g\n", name, value);
 }
 
-static void write_label(FILE *out, char before, const char *name, const char *value)
+/* An older module may hold a name that is not UTF-8, which would spoil the whole scrape. */
+static void write_label(FILE *out, char before, const char *name, const char *raw)
 {
+	char escaped[4 * RINGLB_NAME_SIZE];
+
+	unicode_escape(escaped, sizeof(escaped), raw);
 	fprintf(out, "%c%s=\"", before, name);
-	for (; *value; value++) {
-		if (strchr("\"\\\n", *value))
+	for (const char *value = escaped; *value; value++) {
+		if (strchr("\"\\", *value))
 			fputc('\\', out);
-		fputc(*value == '\n' ? 'n' : *value, out);
+		fputc(*value, out);
 	}
 	fputc('"', out);
 }

@@ -3,8 +3,7 @@
 
 #include <errno.h>
 #include <linux/genetlink.h>
-
-#include "client/client.h"
+#include <unistd.h>
 
 #define LARGEST_ITEM	(2 * RINGLB_MAX_CHECK)
 #define EVENT_BACKLOG	(1 << 20)
@@ -96,6 +95,11 @@ static int explain(int number, const struct nlattr *sentence, struct error *err)
 	if (number == EPERM)
 		return failure(err, number, "this needs CAP_NET_ADMIN in the initial user namespace; run it as root, or with sudo");
 	return failure(err, number, "the kernel refused: %s", strerror(number));
+}
+
+int netlink_reads_restricted(struct error *err)
+{
+	return failure(err, EPERM, "the module was loaded with restrict_reads=1, so even reading needs CAP_NET_ADMIN; run this as root, or with sudo");
 }
 
 /* An acknowledgement and the end of a dump both start with an errno. */
@@ -201,7 +205,11 @@ static void read_family(const struct nlmsghdr *reply, void *context)
 	struct client *client = context;
 
 	netlink_parse(reply, table, ARRAY_SIZE(table));
+	if (!table[CTRL_ATTR_FAMILY_NAME] ||
+	    strcmp(mnl_attr_get_str(table[CTRL_ATTR_FAMILY_NAME]), RINGLB_GENL_NAME) != 0)
+		return;
 	client->family = netlink_number(table[CTRL_ATTR_FAMILY_ID]);
+	client->version = netlink_number(table[CTRL_ATTR_VERSION]);
 	if (table[CTRL_ATTR_MCAST_GROUPS])
 		mnl_attr_parse_nested(table[CTRL_ATTR_MCAST_GROUPS], read_group, client);
 }
@@ -244,6 +252,14 @@ struct client *client_open(struct error *err)
 	return NULL;
 }
 
+struct client *client_open_loaded(struct error *err)
+{
+	if (!access("/sys/module/" RINGLB_GENL_NAME, F_OK) || access("/sys/module", F_OK))
+		return client_open(err);
+	error_set(err, STATUS_FAILED, ENOENT, "the ringlb module is not loaded");
+	return NULL;
+}
+
 void client_close(struct client *client)
 {
 	if (client && client->socket)
@@ -256,6 +272,17 @@ int client_descriptor(const struct client *client)
 	return mnl_socket_get_fd(client->socket);
 }
 
+/* If the module has gone again, its next arrival is announced like the last. */
+static int join_events(struct client *client, struct error *err)
+{
+	if (!set_option(client, NETLINK_ADD_MEMBERSHIP, (int)client->events_group) || errno == ENOENT)
+		return 0;
+	if (errno == EPERM)
+		return netlink_reads_restricted(err);
+	return failure(err, errno, "cannot listen for events: %s", strerror(errno));
+}
+
+/* The controller's group, which has the controller's id, announces each new family. */
 int client_subscribe(struct client *client, struct error *err)
 {
 	int descriptor = client_descriptor(client), size = EVENT_BACKLOG;
@@ -263,7 +290,59 @@ int client_subscribe(struct client *client, struct error *err)
 	if (setsockopt(descriptor, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size)))
 		setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size));
 	if (set_option(client, NETLINK_NO_ENOBUFS, 0) ||
-	    set_option(client, NETLINK_ADD_MEMBERSHIP, (int)client->events_group))
+	    set_option(client, NETLINK_ADD_MEMBERSHIP, GENL_ID_CTRL))
 		return failure(err, errno, "cannot listen for events: %s", strerror(errno));
-	return 0;
+	return join_events(client, err);
+}
+
+struct listener {
+	struct client *client;
+	reply_fn *handle;
+	void *context;
+};
+
+static void sort_event(const struct nlmsghdr *message, void *context)
+{
+	const struct genlmsghdr *header = mnl_nlmsg_get_payload(message);
+	const struct listener *listener = context;
+
+	if (message->nlmsg_type != GENL_ID_CTRL)
+		listener->handle(message, listener->context);
+	else if (header->cmd == CTRL_CMD_NEWFAMILY)
+		read_family(message, listener->client);
+}
+
+/* The announcement of a new module may be among the messages that were lost. */
+static void find_family_again(struct client *client)
+{
+	struct error ignored;
+	struct client *fresh = client_open_loaded(&ignored);
+
+	if (fresh) {
+		client->family = fresh->family;
+		client->version = fresh->version;
+		client->events_group = fresh->events_group;
+	}
+	client_close(fresh);
+}
+
+int netlink_listen(struct client *client, reply_fn *handle, void *context, struct error *err)
+{
+	struct listener listener = { client, handle, context };
+	u16 family = client->family;
+	int result = 0;
+
+	/* The kernel reports a loss first, so the older events are still there to read. */
+	while (netlink_drain(client, sort_event, &listener, err)) {
+		result = -1;
+		if (err->number != ENOBUFS)
+			return -1;
+	}
+	if (result)
+		find_family_again(client);
+
+	/* Each load of the module gets a new family id. */
+	if (client->family == family)
+		return result;
+	return join_events(client, err) ?: failure(err, ECONNRESET, "the module was reloaded");
 }

@@ -12,6 +12,7 @@
 struct client {
 	struct mnl_socket *socket;
 	u16 family;
+	u32 version;			/* of the protocol that the module speaks */
 	u32 events_group;
 	u32 sequence;
 	struct nlmsghdr *message;	/* the last in the batch, or NULL */
@@ -20,6 +21,15 @@ struct client {
 };
 
 typedef void reply_fn(const struct nlmsghdr *reply, void *context);
+
+/* In the caller's network namespace. NULL on failure; ENOENT means no module. */
+struct client *client_open(struct error *err);
+/* Likewise, but it never loads a module that the operator has unloaded. */
+struct client *client_open_loaded(struct error *err);
+void client_close(struct client *client);
+int client_descriptor(const struct client *client);
+/* A subscribed client serves only client_events(); open another for requests. */
+int client_subscribe(struct client *client, struct error *err);
 
 /* Appends a message to the batch. */
 struct nlmsghdr *netlink_start(struct client *client, enum ringlb_cmd command, u16 flags);
@@ -34,6 +44,11 @@ int netlink_flush(struct client *client, struct error *err);
 int netlink_talk(struct client *client, reply_fn *handle, void *context, struct error *err);
 /* Passes on what has arrived, without waiting. */
 int netlink_drain(struct client *client, reply_fn *handle, void *context, struct error *err);
+
+/* Passes on a subscribed client's events. Fails as client_events() does. */
+int netlink_listen(struct client *client, reply_fn *handle, void *context, struct error *err);
+/* The error for EPERM from what is normally open to any user. */
+int netlink_reads_restricted(struct error *err);
 
 /* Each fills @table, by type, with the attributes whose type is below @count. */
 void netlink_parse(const struct nlmsghdr *message, const struct nlattr **table, size_t count);

@@ -67,13 +67,12 @@ static void print_event_text(const struct notice *event, void *context)
 	putchar('\n');
 }
 
-static void print_missed(bool json)
+static void print_gap(bool json, const char *kind, const char *detail)
 {
 	if (json)
-		print_json(start_event("missed"), "\n");
+		print_json(start_event(kind), "\n");
 	else
-		printf("%s missed some events, which came too fast; 'ringctl show' has the present state\n",
-		       timestamp().s);
+		printf("%s %s %s; 'ringctl show' has the present state\n", timestamp().s, kind, detail);
 }
 
 int cmd_monitor(struct cli *cli)
@@ -89,9 +88,12 @@ int cmd_monitor(struct cli *cli)
 	while (!fflush(stdout) && TEMP_FAILURE_RETRY(poll(&socket, 1, -1)) > 0) {
 		if (!client_events(cli->client, print, NULL, &cli->err))
 			continue;
-		if (cli->err.number != ENOBUFS)
+		if (cli->err.number == ENOBUFS)
+			print_gap(cli->json, "missed", "some events, which came too fast");
+		else if (cli->err.number == ECONNRESET)
+			print_gap(cli->json, "reloaded", "the module, whose first events may be missing");
+		else
 			return -1;
-		print_missed(cli->json);
 	}
 	return 0;
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli.h"
+#include "host.h"
 #include "model/grammar.h"
 #include "model/names.h"
 #include "output/human.h"
 #include "output/json.h"
 #include "ring/mapping.h"
+#include "shared/mode.h"
+#include "util/unicode.h"
 
 static u64 ring_bytes(const struct service *service)
 {
@@ -96,15 +99,18 @@ static void show_backends(const struct service *service)
 	table_add(&table, "BACKEND\tID\tWEIGHT\tSTATE\tHEALTH\tSHARE\tFLOWS\tPACKETS\tBYTES\tREPLIES");
 	for_each_backend(backend, service) {
 		const struct backend_status *status = &backend->status;
+		char id[4 * RINGLB_ID_SIZE];
 
-		table_add(&table, "%s\t%s\t%u\t%s\t%s", endpoint_text(&backend->at).s, backend->id,
+		unicode_escape(id, sizeof(id), backend->id);
+		table_add(&table, "%s\t%s\t%u\t%s\t%s", endpoint_text(&backend->at).s, id,
 			  backend->weight, state_text(backend).s,
 			  checked || status->health ? name_of(health_names, status->health) : "");
 		table_add(&table, "%s\t%s\t%s\t%s\t%s",
 			  percent_text(shares[backend - service->backends]).s,
 			  grouped_text(status->flows).s, grouped_text(status->packets).s,
 			  bytes_text(status->bytes).s,
-			  service->options.mode ? "" : bytes_text(status->reply_bytes).s);
+			  ringlb_mode_is_direct(service->options.mode) ? "" :
+			  bytes_text(status->reply_bytes).s);
 	}
 	table_print(&table);
 	free(shares);
@@ -180,6 +186,8 @@ int cmd_show(struct cli *cli)
 	if (cli_read_named(cli, &snapshot))
 		return -1;
 	(cli->json ? show_json : show_text)(&snapshot);
+	if (!cli->json)
+		host_examine(&snapshot.config);
 	config_free(&snapshot.config);
 	return 0;
 }

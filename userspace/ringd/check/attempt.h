@@ -3,8 +3,6 @@
 #ifndef RINGD_ATTEMPT_H
 #define RINGD_ATTEMPT_H
 
-#include <curl/curl.h>
-
 #include "loop.h"
 #include "model/config.h"
 
@@ -25,10 +23,11 @@ struct attempt {
 	struct backend *backend;
 	outcome_fn *done;
 
+	const struct kind *kind;
 	struct endpoint to;
-	int socket;		/* -1 once libcurl has it */
+	int socket;		/* -1 if the kind has taken it over */
 	struct event *input;
-	CURL *transfer;
+	void *state;		/* the kind's own */
 	struct event *timer;	/* NULL unless it is running */
 	u64 deadline;
 	bool extended;
@@ -43,7 +42,9 @@ static inline bool attempt_is_running(const struct attempt *attempt)
 	return attempt->timer;
 }
 
-/* For the kinds of check: these end the attempt. */
+/* For the kinds of check. @handle gets the attempt, each time that its socket is ready. */
+void attempt_await(struct attempt *attempt, short events, event_callback_fn handle);
+/* These end the attempt. */
 void attempt_end(struct attempt *attempt, enum outcome outcome, const char *reason);
 void attempt_end_errno(struct attempt *attempt, int number);
 

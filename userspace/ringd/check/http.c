@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check/http.h"
 
+#include <curl/curl.h>
 #include <errno.h>
 
 #define FIRST_PASSING	200
@@ -18,7 +19,7 @@ static void judge(CURL *transfer, CURLcode result)
 	curl_easy_getinfo(transfer, CURLINFO_RESPONSE_CODE, &status);
 	curl_easy_getinfo(transfer, CURLINFO_OS_ERRNO, &number);
 
-	/* The write error is refuse_body(). */
+	/* A write error only means that refuse_body() cut the transfer short. */
 	if (result == CURLE_OK || result == CURLE_WRITE_ERROR)
 		attempt_end(attempt, status >= FIRST_PASSING && status < FIRST_FAILING ?
 				     OUTCOME_PASSED : OUTCOME_FAILED,
@@ -126,13 +127,13 @@ void http_start(struct attempt *attempt)
 	curl_easy_setopt(transfer, CURLOPT_CAINFO, NULL);
 	curl_easy_setopt(transfer, CURLOPT_CAPATH, NULL);
 
-	attempt->transfer = transfer;
+	attempt->state = transfer;
 	if (curl_multi_add_handle(transfers, transfer))
 		attempt_end_errno(attempt, ENOMEM);
 }
 
-void http_stop(CURL *transfer)
+void http_stop(struct attempt *attempt)
 {
-	curl_multi_remove_handle(transfers, transfer);
-	curl_easy_cleanup(transfer);
+	curl_multi_remove_handle(transfers, attempt->state);
+	curl_easy_cleanup(attempt->state);
 }

@@ -6,8 +6,7 @@
 #include "check/attempt.h"
 
 int http_init(struct error *err);
-/* Sets attempt->transfer, which connects attempt->socket. */
 void http_start(struct attempt *attempt);
-void http_stop(CURL *transfer);
+void http_stop(struct attempt *attempt);
 
 #endif

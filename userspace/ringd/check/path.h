@@ -12,7 +12,7 @@ struct client;
  * means that the backend has no route; any other failure is this host's own.
  */
 int path_open(struct client *client, const struct service *service, const struct backend *backend,
-	      struct endpoint *to, struct error *err);
+	      u8 protocol, struct endpoint *to, struct error *err);
 
 int socket_connect(int descriptor, const struct endpoint *to);
 /* Whether this errno means that this host has run out of something. */

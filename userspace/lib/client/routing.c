@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "client/routing.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "client/rtnetlink.h"
+
+#define VRF_KIND	"vrf"
+
+static const struct nlattr *find(const void *payload, size_t size, u16 type)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_payload(payload, size)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	return NULL;
+}
+
+static const struct nlattr *in_message(const struct nlmsghdr *message, size_t header_size, u16 type)
+{
+	return find(mnl_nlmsg_get_payload_offset(message, header_size),
+		    mnl_nlmsg_get_payload_len(message) - MNL_ALIGN(header_size), type);
+}
+
+static const struct nlattr *in_nest(const struct nlattr *nest, u16 type)
+{
+	return nest ? find(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), type) : NULL;
+}
+
+static int read_vrf(const struct nlmsghdr *reply, void *context)
+{
+	const struct ifinfomsg *link = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *info = in_message(reply, sizeof(*link), IFLA_LINKINFO);
+	const struct nlattr *kind = in_nest(info, IFLA_INFO_KIND), *table;
+	struct routing *routing = context;
+
+	if (!kind || strcmp(mnl_attr_get_str(kind), VRF_KIND) != 0)
+		return MNL_CB_OK;
+	table = in_nest(in_nest(info, IFLA_INFO_DATA), IFLA_VRF_TABLE);
+	if (table) {
+		routing->vrfs = grow(routing->vrfs, routing->count, sizeof(struct vrf));
+		routing->vrfs[routing->count++] = (struct vrf){ link->ifi_index,
+								mnl_attr_get_u32(table) };
+	}
+	return MNL_CB_OK;
+}
+
+int routing_read(struct routing *routing, struct error *err)
+{
+	struct routing fresh = {};
+	struct nlmsghdr *request;
+	struct nlattr *nest;
+
+	if (rtnetlink_open(err))
+		return -1;
+	/* Without that module, the kernel would ignore the filter and list every device. */
+	if (access("/sys/module/" VRF_KIND, F_OK) && !access("/sys/module", F_OK)) {
+		routing_free(routing);
+		return 0;
+	}
+	request = rtnetlink_start(RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg));
+	mnl_attr_put_u32(request, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
+	nest = mnl_attr_nest_start(request, IFLA_LINKINFO);
+	mnl_attr_put_strz(request, IFLA_INFO_KIND, VRF_KIND);
+	mnl_attr_nest_end(request, nest);
+	if (rtnetlink_talk(request, read_vrf, &fresh)) {
+		error_set(err, STATUS_FAILED, errno, "cannot list the VRFs: %s", strerror(errno));
+		routing_free(&fresh);
+		return -1;
+	}
+	routing_free(routing);
+	*routing = fresh;
+	return 0;
+}
+
+void routing_free(struct routing *routing)
+{
+	free(routing->vrfs);
+	*routing = (struct routing){};
+}
+
+/* A lookup in a VRF can end in the host's own tables, whose addresses are not the VRF's. */
+static int read_way(const struct nlmsghdr *reply, void *context)
+{
+	const struct rtmsg *route = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *table = in_message(reply, sizeof(*route), RTA_TABLE);
+	struct way *way = context;
+
+	way->routed = true;
+	way->prefix = route->rtm_dst_len;
+	way->local = route->rtm_type == RTN_LOCAL &&
+		     (!way->vrf.device || (table && mnl_attr_get_u32(table) == way->vrf.table));
+	return MNL_CB_OK;
+}
+
+/* The kernel answers with an error where there is no route. */
+struct way routing_lookup(struct vrf vrf, const struct address *to, u32 mark)
+{
+	struct nlmsghdr *request = rtnetlink_start_route(RTM_GETROUTE, NLM_F_ACK, to);
+	struct rtmsg *route = mnl_nlmsg_get_payload(request);
+	struct way way = { .vrf = vrf };
+
+	/* These ask for the route as its table has it. IPv6 always names the table. */
+	route->rtm_flags = RTM_F_FIB_MATCH | (address_family(to) == AF_INET ? RTM_F_LOOKUP_TABLE : 0);
+	if (vrf.device)
+		mnl_attr_put_u32(request, RTA_OIF, vrf.device);
+	if (mark)
+		mnl_attr_put_u32(request, RTA_MARK, mark);
+	rtnetlink_talk(request, read_way, &way);
+	return way;
+}
+
+bool routing_owns(const struct routing *routing, const struct address *address)
+{
+	for_each_of(const struct vrf, vrf, routing->vrfs, routing->count)
+		if (routing_lookup(*vrf, address, 0).local)
+			return true;
+	return routing_lookup((struct vrf){}, address, 0).local;
+}
+
+/* A VIP on the host's own 'lo' may serve a VRF, so it counts only where there is a route. */
+static unsigned int rank(const struct way *way, const struct service *service)
+{
+	bool holds_vip = (way->vrf.device || way->routed) &&
+			 routing_lookup(way->vrf, &service->at.address, 0).local;
+
+	return holds_vip << 9 | way->routed << 8 | way->prefix;
+}
+
+struct way routing_to_backend(const struct routing *routing, const struct service *service,
+			      const struct backend *backend)
+{
+	struct way best = routing_lookup((struct vrf){}, &backend->at.address, service->options.mark);
+	unsigned int best_rank = routing->count ? rank(&best, service) : 0;
+
+	for_each_of(const struct vrf, vrf, routing->vrfs, routing->count) {
+		struct way way = routing_lookup(*vrf, &backend->at.address, service->options.mark);
+		unsigned int its_rank = rank(&way, service);
+
+		if (its_rank > best_rank) {
+			best = way;
+			best_rank = its_rank;
+		}
+	}
+	return best;
+}
