@@ -5,6 +5,7 @@
 #include "core/stats.h"
 #include "datapath/hooks.h"
 #include "datapath/ingress.h"
+#include "datapath/sweep.h"
 #include "flow/expire.h"
 #include "flow/flow.h"
 #include "netns.h"
@@ -38,7 +39,7 @@ static int __net_init ringlb_net_init(struct net *net)
 	INIT_LIST_HEAD(&rn->changes);
 	INIT_LIST_HEAD(&rn->ingress_hooks);
 	INIT_WORK(&rn->drain_work, ringlb_drain_work);
-	INIT_DELAYED_WORK(&rn->expire_work, ringlb_expire_work);
+	INIT_DELAYED_WORK(&rn->expire_work, ringlb_sweep_work);
 	return 0;
 }
 

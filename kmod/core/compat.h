@@ -3,11 +3,36 @@
 #ifndef _RINGLB_COMPAT_H
 #define _RINGLB_COMPAT_H
 
-#include <linux/compiler.h>
+#include <net/inet_dscp.h>
+#include <net/route.h>
+#include <net/xfrm.h>
 
 #ifdef RINGLB_HAVE_NET_GSO_H
 #include <net/gso.h>
 #endif
+
+#ifdef CONFIG_XFRM
+static inline int ringlb_decode_session(struct net *net, struct sk_buff *skb, struct flowi *fl,
+					unsigned int family)
+{
+#ifdef RINGLB_HAVE_DECODE_SESSION_NET
+	return xfrm_decode_session(net, skb, fl, family);
+#else
+	return xfrm_decode_session(skb, fl, family);
+#endif
+}
+#endif
+
+static inline void ringlb_flowi4_set_tos(struct flowi4 *fl, u8 tos)
+{
+#if defined(RINGLB_HAVE_FLOWI4_DSCP)
+	fl->flowi4_dscp = inet_dsfield_to_dscp(tos);
+#elif defined(RINGLB_HAVE_DSCP_RULES)
+	fl->flowi4_tos = tos & INET_DSCP_MASK;
+#else
+	fl->flowi4_tos = tos & IPTOS_RT_MASK;
+#endif
+}
 
 #ifndef __flatten
 #define __flatten __attribute__((flatten))

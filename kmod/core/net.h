@@ -16,8 +16,9 @@ struct ringlb_shard;
 struct ringlb_stats;
 
 /*
- * Lock order: lock, then RTNL or a flow shard, then hosts_lock.
- * stage_lock is never held with another.
+ * Lock order: lock, then RTNL. Under those, at most one of these spinlocks: a
+ * service's bound_lock, a flow shard's lock, hosts_lock. Only with trylock is a
+ * second shard taken. stage_lock is never held with another.
  */
 struct ringlb_net {
 	/* Read by packets. The tables come with the first change. */
@@ -25,6 +26,7 @@ struct ringlb_net {
 	struct hlist_head *hosts;
 	struct ringlb_stats __percpu *stats;
 	struct ringlb_shard *shards;
+	atomic_t *unsent;
 	u32 shard_mask;
 	u32 max_flows;
 	struct rhashtable flows;

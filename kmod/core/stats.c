@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/stats.h"
-#include "packet/packet.h"
 
 #define CREATE_TRACE_POINTS
 #include "core/trace.h"

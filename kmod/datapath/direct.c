@@ -1,128 +1,165 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Modes dr, ipip and gue. The packet keeps the VIP as its destination, so the
- * stack cannot route it: this file does the work of forwarding.
- */
-#include "datapath/path.h"
-#include "packet/route.h"
-#include "packet/tunnel.h"
-
-/* The size of its largest fragment, if it was reassembled. */
-static unsigned int fragment_size(const struct ringlb_packet *pkt)
-{
-	return ringlb_is_ipv4(pkt->tuple.words) ? IPCB(pkt->skb)->frag_max_size :
-						  IP6CB(pkt->skb)->frag_max_size;
-}
-
-static bool forbids_fragments(const struct ringlb_packet *pkt)
-{
-	return !ringlb_is_ipv4(pkt->tuple.words) || ip_hdr(pkt->skb)->frag_off & htons(IP_DF);
-}
+#include "datapath/direct.h"
+#include "datapath/hop.h"
+#include "datapath/refuse.h"
+#include "packet/iprule.h"
 
 /* Returns the MTU to tell the sender, or 0 if the packet can go. */
 static unsigned int check_size(const struct ringlb_packet *pkt, struct ringlb_hop *hop)
 {
-	unsigned int least = ringlb_is_ipv4(pkt->tuple.words) ? IPV4_MIN_MTU : IPV6_MIN_MTU;
+	unsigned int words = pkt->tuple.words, told, largest;
 	int mtu = (int)dst_mtu(hop->dst) - (int)ringlb_tunnel_overhead(hop);
 	const struct sk_buff *skb = pkt->skb;
-	unsigned int told = max_t(int, mtu, least);
 
-	/* The tunnel must fragment what the sender cannot be asked to shrink. */
-	hop->may_fragment = !forbids_fragments(pkt) || skb->len <= least ||
+	/* A tunnel must fragment what the sender cannot be asked to shrink. */
+	hop->may_fragment = !ringlb_forbids_fragments(skb, words) ||
 			    ringlb_exceeds_mtu(skb, max(mtu, 0));
-	if (!forbids_fragments(pkt))
+	if (!ringlb_forbids_fragments(skb, words))
 		return 0;
-	if (fragment_size(pkt))
-		return fragment_size(pkt) > told ? told : 0;
+	told = max(mtu, ringlb_is_ipv4(words) ? IPV4_MIN_MTU : IPV6_MIN_MTU);
+	largest = ringlb_fragment_size(skb, words);
+	if (largest)
+		return largest > told ? told : 0;
 	return !skb->ignore_df && ringlb_exceeds_mtu(skb, told) ? told : 0;
 }
 
-static void transmit(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
+/* The skb has the hop's route. */
+static __always_inline void transmit(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
 {
 	struct net *net = pkt->rn->net;
 	struct sk_buff *skb = pkt->skb;
 
+	nf_reset_ct(skb);
 	if (ringlb_at_ingress(pkt) && ringlb_route_is_simple(hop->dst) &&
 	    (!hop->may_fragment || !ringlb_exceeds_mtu(skb, dst_mtu(hop->dst))))
 		ringlb_route_send(skb, hop->dst, hop->addr->words);
-	else if (hop->mode == RINGLB_MODE_DR)
-		dst_output(net, NULL, skb);
-	else if (ringlb_route_is_ipv4(hop->dst))
-		ip_local_out(net, NULL, skb);
+	else if (ringlb_mode_is_tunnel(hop->mode))
+		ringlb_local_out(net, skb, hop->addr->words);
 	else
-		ip6_local_out(net, NULL, skb);
+		dst_output(net, NULL, skb);
 }
 
-/* The skb gets the route only once no error can be raised about it. */
-static unsigned int send_by(struct ringlb_packet *pkt, struct ringlb_hop *hop)
+static __always_inline unsigned int send_wrapped(struct ringlb_packet *pkt,
+						 const struct ringlb_hop *hop)
 {
-	bool forwarded = !ringlb_is_local_out(pkt);
-	unsigned int mtu, words = pkt->tuple.words;
-	struct sk_buff *skb = pkt->skb;
-	int err;
+	int err = ringlb_tunnel_wrap(pkt, hop);
 
-	if (forwarded && ringlb_ttl_ends(skb, words))
-		return ringlb_refuse_ttl(pkt);
-	mtu = check_size(pkt, hop);
-	if (mtu)
-		return ringlb_refuse_size(pkt, mtu);
-
-	if (forwarded) {
-		if (ringlb_make_writable(skb, ringlb_ip_hlen(words)))
-			return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
-		ringlb_ttl_decrease(skb, words);
-		skb_forward_csum(skb);
-		skb_clear_tstamp(skb);
-		skb_ext_reset(skb);
-	}
-	err = hop->mode == RINGLB_MODE_DR ? 0 : ringlb_tunnel_wrap(pkt, hop);
 	if (err)
 		return ringlb_drop(pkt, err == -EMSGSIZE ? RINGLB_COUNT_DROP_TOO_BIG :
 							   RINGLB_COUNT_DROP_NO_MEMORY);
-
-	skb_dst_drop(skb);
-	skb_dst_set(skb, dst_clone(hop->dst));
-	/* A local client's firewall should see both directions, and can. */
-	if (!forwarded && hop->mode == RINGLB_MODE_DR)
-		return NF_ACCEPT;
-	nf_reset_ct(skb);
 	transmit(pkt, hop);
 	return NF_STOLEN;
 }
 
-static struct ringlb_traffic traffic_of(const struct ringlb_packet *pkt,
-					const struct ringlb_hop *hop, u32 mark)
+static noinline unsigned int send_segments(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
 {
-	if (hop->mode == RINGLB_MODE_DR)
-		return (struct ringlb_traffic){ .mark = mark, .flags = FLOWI_FLAG_KNOWN_NH };
-	if (hop->mode == RINGLB_MODE_GUE)
-		return (struct ringlb_traffic){ mark, htons(hop->gue_port), IPPROTO_UDP };
-	return (struct ringlb_traffic){ .mark = mark, .protocol = ringlb_inner_protocol(pkt) };
+	struct sk_buff *segs = skb_gso_segment(pkt->skb, NETIF_F_SG | NETIF_F_HW_CSUM), *next;
+	struct ringlb_packet one = *pkt;
+
+	if (IS_ERR_OR_NULL(segs))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
+	skb_list_walk_safe(segs, one.skb, next) {
+		skb_mark_not_on_list(one.skb);
+		/* IPv6's jumbo header is gone. */
+		one.thoff = skb_transport_offset(one.skb);
+		if (send_wrapped(&one, hop) != NF_STOLEN)
+			kfree_skb(one.skb);
+	}
+	consume_skb(pkt->skb);
+	return NF_STOLEN;
 }
 
-unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *backend,
-			   const struct ringlb_lineup *lineup)
+/* What stops the packet, if anything. An error must be raised before it has the hop's route. */
+static unsigned int prepare(struct ringlb_packet *pkt, struct ringlb_hop *hop)
 {
-	struct ringlb_hop hop = {
-		.addr = &backend->addr,
-		.mode = READ_ONCE(backend->direct_mode),
-		.gue_port = lineup->opts.gue_port,
-	};
-	bool dr = hop.mode == RINGLB_MODE_DR;
-	unsigned int verdict;
+	unsigned int mtu, words = pkt->tuple.words;
+	struct sk_buff *skb = pkt->skb;
 
-	hop.dst = ringlb_route_cached(&backend->route, pkt->rn->net, hop.addr,
-				      traffic_of(pkt, &hop, lineup->opts.mark), hop.saddr);
-	if (!hop.dst)
+	if (pkt->in && ringlb_ttl_ends(skb, words))
+		return ringlb_refuse_ttl(pkt);
+	mtu = check_size(pkt, hop);
+	if (mtu)
+		return ringlb_refuse_size(pkt, mtu);
+	if (!pkt->in)
+		return NF_ACCEPT;
+
+	if (ringlb_make_writable(skb, ringlb_ip_hlen(words)))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
+	ringlb_ttl_decrease(skb, words);
+	skb_forward_csum(skb);
+	skb_clear_tstamp(skb);
+	skb_ext_reset(skb);
+	return NF_ACCEPT;
+}
+
+/* Takes over the hop's reference to its route. */
+static __always_inline unsigned int send_by(struct ringlb_packet *pkt, struct ringlb_hop *hop)
+{
+	bool local = ringlb_route_is_local(hop->dst);
+	unsigned int verdict = local ? NF_ACCEPT : prepare(pkt, hop);
+	struct sk_buff *skb = pkt->skb;
+
+	if (unlikely(local || verdict != NF_ACCEPT)) {
+		dst_release(hop->dst);
+		return verdict;
+	}
+	skb_dst_drop(skb);
+	skb_dst_set(skb, hop->dst);
+
+	if (ringlb_mode_is_tunnel(hop->mode))
+		return unlikely(ringlb_tunnel_must_segment(skb)) ?
+		       send_segments(pkt, hop) : send_wrapped(pkt, hop);
+	/* A local client's firewall should see both directions, and can. */
+	if (!pkt->in)
+		return NF_ACCEPT;
+	transmit(pkt, hop);
+	return NF_STOLEN;
+}
+
+/* If the backend's shared route does for this packet, it will do for the rest of @flow. */
+static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_backend *backend,
+				   u32 mark, struct ringlb_hop *hop, struct ringlb_flow *flow)
+{
+	u32 epoch = pkt->in ? ringlb_direct_epoch(pkt, pkt->skb->mark, pkt->tuple.words) : 0;
+	bool as_backend;
+
+	if (!ringlb_hop_by_packet(pkt, backend, mark, hop, &as_backend))
+		return false;
+	if (flow && pkt->in) {
+		WRITE_ONCE(flow->direct.epoch, as_backend ? epoch : ~epoch);
+		WRITE_ONCE(flow->direct.iif, pkt->in->ifindex);
+	}
+	return true;
+}
+
+/* The packet has a valid source, and the service's mark. @flow may be NULL. */
+unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *backend,
+			   const struct ringlb_lineup *lineup, struct ringlb_flow *flow)
+{
+	struct ringlb_hop hop;
+
+	ringlb_hop_init(&hop, backend, lineup);
+	if (unlikely(!pkt->vetted)) {
+		if (!route_and_vet(pkt, backend, lineup->opts.mark, &hop, flow))
+			return NF_DROP;
+	} else if (!ringlb_hop_by_backend(pkt, backend, lineup->opts.mark, &hop)) {
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
+	}
+	return send_by(pkt, &hop);
+}
 
-	if (ringlb_route_is_local(hop.dst))
-		verdict = NF_ACCEPT;
-	else if (dr && ringlb_route_has_gateway(hop.dst))
-		/* The gateway would route the VIP straight back here. */
-		verdict = ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
-	else
-		verdict = send_by(pkt, &hop);
+/* Would a rule or IPsec policy drop this first packet? Then it is counted, and opens no flow. */
+bool ringlb_direct_is_forbidden(struct ringlb_packet *pkt, struct ringlb_backend *backend,
+				const struct ringlb_lineup *lineup)
+{
+	struct ringlb_hop hop;
+	bool as_backend;
+
+	if (!pkt->ipsec && !ringlb_iprule_any(pkt->rn->net, pkt->tuple.words))
+		return false;
+	ringlb_hop_init(&hop, backend, lineup);
+	if (!ringlb_hop_by_packet(pkt, backend, lineup->opts.mark, &hop, &as_backend))
+		return true;
 	dst_release(hop.dst);
-	return verdict;
+	return false;
 }

@@ -5,60 +5,23 @@
  * ordinary path.
  */
 #include <linux/if_vlan.h>
-#include <net/netfilter/nf_conntrack.h>
 
-#include "datapath/path.h"
+#include "datapath/conntrack.h"
+#include "datapath/direct.h"
+#include "datapath/fastpath.h"
+#include "flow/former.h"
 #include "flow/table.h"
-#include "flow/track.h"
+#include "packet/ipsec.h"
 #include "packet/parse.h"
 #include "packet/rewrite.h"
-#include "packet/route.h"
 
-/* Conntrack gets one packet in each such period; it forgets UDP in 30 s. */
-#define REFRESH		roundup_pow_of_two(16 * HZ)
-
-#if IS_ENABLED(CONFIG_NF_CONNTRACK)
-/* Conntrack will miss most segments, and must still accept the last ones. */
-static void loosen_tcp(struct nf_conn *ct, const struct ringlb_lineup *lineup)
+/* What must stay the same for a remembered route, and the check of its source, to hold. */
+static __always_inline u32 cookie_of(const struct net *net, struct net_device *in,
+				     const struct dst_entry *dst, unsigned int words)
 {
-	u32 timeout = lineup->idle + REFRESH;
-	int dir;
-
-	spin_lock(&ct->lock);
-	for (dir = 0; dir < IP_CT_DIR_MAX; dir++) {
-		ct->proto.tcp.seen[dir].flags |= IP_CT_TCP_FLAG_BE_LIBERAL;
-		ct->proto.tcp.seen[dir].flags &= ~IP_CT_TCP_FLAG_MAXACK_SET;
-	}
-	/* It waits only minutes if the last thing that it saw was unacknowledged. */
-	if (ct->proto.tcp.state == TCP_CONNTRACK_ESTABLISHED && nf_ct_is_confirmed(ct) &&
-	    nf_ct_expires(ct) < timeout)
-		WRITE_ONCE(ct->timeout, nfct_time_stamp + timeout);
-	spin_unlock(&ct->lock);
+	return ringlb_is_ipv4(words) ? ringlb_source_epoch(net, in, words) :
+				       ringlb_route_cookie6(dst);
 }
-
-static bool conntrack_allows(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-			     const struct ringlb_lineup *lineup)
-{
-	enum ip_conntrack_info info;
-	struct nf_conn *ct = nf_ct_get(pkt->skb, &info);
-
-	if (!ct)
-		return true;
-	if (READ_ONCE(ct->status) & (IPS_NAT_MASK | IPS_SEQ_ADJUST | IPS_HELPER))
-		return false;
-	if (nf_ct_protonum(ct) == IPPROTO_TCP)
-		loosen_tcp(ct, lineup);
-	if (!(ringlb_flow_flags(flow) & RINGLB_TRACKED))
-		ringlb_flow_mark(pkt->rn, flow, RINGLB_TRACKED);
-	return true;
-}
-#else
-static bool conntrack_allows(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-			     const struct ringlb_lineup *lineup)
-{
-	return true;
-}
-#endif
 
 /* At the late hook: remembers the way that this packet has been given. */
 void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
@@ -67,21 +30,25 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	struct ringlb_shard *shard = ringlb_flow_shard(pkt->rn, flow);
 	struct ringlb_shortcut *shortcut = &flow->shortcut[dir];
 	struct dst_entry *dst = skb_dst(pkt->skb);
-	int iif = pkt->skb->skb_iif;
+	int iif = ringlb_input_ifindex(pkt->skb, pkt->tuple.words);
+	struct net_device *in;
 	u32 cookie;
 
 	if (pkt->state->hook != NF_INET_POST_ROUTING || !iif || !dst ||
 	    dst->flags & DST_FAKE_RTABLE || !ringlb_route_is_simple(dst) ||
-	    !conntrack_allows(pkt, flow, lineup))
+	    pkt->bridged || secpath_exists(pkt->skb) || ringlb_ipsec_any(pkt->rn->net))
 		return;
-	cookie = ringlb_route_cookie(dst);
+	in = dev_get_by_index_rcu(pkt->rn->net, iif);
+	if (!in || !ringlb_ct_allows_fastpath(pkt, flow, lineup))
+		return;
+	cookie = cookie_of(pkt->rn->net, in, dst, pkt->tuple.words);
 	if (rcu_access_pointer(shortcut->dst) == dst && READ_ONCE(shortcut->iif) == iif &&
 	    READ_ONCE(shortcut->cookie) == cookie)
 		return;
 	if (!dst_hold_safe(dst))
 		return;
 
-	/* A reader can pair old and new for one packet; the lock keeps it to that. */
+	/* Readers take no lock, so one packet may see the new route with the old device. */
 	spin_lock(&shard->lock);
 	dst = rcu_replace_pointer(shortcut->dst, dst, lockdep_is_held(&shard->lock));
 	WRITE_ONCE(shortcut->cookie, cookie);
@@ -90,16 +57,14 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	dst_release(dst);
 }
 
-static __always_inline bool is_routine(const struct ringlb_packet *pkt,
-				       const struct ringlb_flow *flow,
+static __always_inline bool is_routine(const struct ringlb_packet *pkt, struct ringlb_flow *flow,
 				       const struct ringlb_lineup *lineup)
 {
-	if (ringlb_flow_flags(flow) & RINGLB_TRACKED &&
-	    ((u32)jiffies ^ READ_ONCE(flow->used)) >= REFRESH)
+	if (ringlb_flow_is_in_conntrack(flow) &&
+	    ((u32)jiffies ^ READ_ONCE(flow->used)) >= RINGLB_CT_REFRESH)
 		return false;
-	return ringlb_flow_is_steady(flow) &&
-	       !(pkt->tcp.flags & (TCPHDR_SYN | TCPHDR_FIN | TCPHDR_RST)) &&
-	       !ringlb_supersedes(pkt, flow, lineup);
+	return ringlb_flow_is_steady(flow) && !ringlb_segment_is_control(&pkt->tcp) &&
+	       (flow->is_connection || !ringlb_supersedes(flow, &pkt->tcp, lineup));
 }
 
 static __always_inline bool route_holds(const struct ringlb_packet *pkt, struct dst_entry *dst,
@@ -108,7 +73,8 @@ static __always_inline bool route_holds(const struct ringlb_packet *pkt, struct 
 	if (!dst || !dst_check(dst, cookie) || ringlb_ttl_ends(pkt->skb, words))
 		return false;
 	if (ringlb_is_ipv4(words))
-		return !ringlb_exceeds_mtu(pkt->skb, ip_dst_mtu_maybe_forward(dst, true));
+		return cookie == cookie_of(pkt->state->net, pkt->in, dst, words) &&
+		       !ringlb_exceeds_mtu(pkt->skb, ip_dst_mtu_maybe_forward(dst, true));
 	/* Unlike IPv4's, these routes outlive the sysctl. */
 	return READ_ONCE(pkt->rn->net->ipv6.devconf_all->forwarding) &&
 	       !ringlb_exceeds_mtu(pkt->skb, ip6_dst_mtu_maybe_forward(dst, true));
@@ -117,10 +83,22 @@ static __always_inline bool route_holds(const struct ringlb_packet *pkt, struct 
 static __always_inline void commit(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 				   const struct ringlb_lineup *lineup, enum ringlb_dir dir)
 {
-	ringlb_track(pkt, flow, dir);
+	ringlb_track_packet(pkt, flow, dir);
 	ringlb_count(pkt->rn, RINGLB_COUNT_FASTPATH);
 	ringlb_set_mark(pkt, lineup);
 	ringlb_clear_cb(pkt->skb);
+}
+
+static __always_inline unsigned int forward_direct(struct ringlb_packet *pkt,
+						   struct ringlb_flow *flow,
+						   const struct ringlb_lineup *lineup,
+						   unsigned int words)
+{
+	if (READ_ONCE(flow->direct.iif) != pkt->in->ifindex || flow->is_local ||
+	    ringlb_former_owns(flow, &pkt->tcp) || !ringlb_direct_admits(pkt, flow, lineup, words))
+		return NF_ACCEPT;
+	commit(pkt, flow, lineup, RINGLB_REQUEST);
+	return ringlb_direct(pkt, flow->backend, lineup, flow);
 }
 
 static __always_inline unsigned int forward(struct ringlb_packet *pkt,
@@ -135,14 +113,13 @@ static __always_inline unsigned int forward(struct ringlb_packet *pkt,
 	struct sk_buff *skb = pkt->skb;
 	struct dst_entry *dst;
 
-	if (!lineup || !lineup->opts.fastpath || READ_ONCE(shortcut->iif) != skb->dev->ifindex ||
-	    (dir == RINGLB_REPLY && key->tuple.kind != last) || !is_routine(pkt, flow, lineup))
+	if (!lineup || !lineup->opts.fastpath || !is_routine(pkt, flow, lineup))
 		return NF_ACCEPT;
-
-	if (ringlb_flow_is_direct(flow)) {
-		commit(pkt, flow, lineup, dir);
-		return ringlb_direct(pkt, flow->backend, lineup);
-	}
+	if (flow->is_direct)
+		return forward_direct(pkt, flow, lineup, words);
+	if (READ_ONCE(shortcut->iif) != pkt->in->ifindex ||
+	    (dir == RINGLB_REPLY && key->tuple.kind != last))
+		return NF_ACCEPT;
 
 	dst = rcu_dereference(shortcut->dst);
 	if (!route_holds(pkt, dst, READ_ONCE(shortcut->cookie), words) ||
@@ -177,9 +154,12 @@ static bool can_be_written(const struct sk_buff *skb)
 static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buff *skb,
 					    const struct nf_hook_state *state, unsigned int words)
 {
-	struct ringlb_packet pkt = { .skb = skb, .state = state, .rn = rn };
+	struct ringlb_packet pkt = { .skb = skb, .state = state, .rn = rn, .in = state->in };
 	const struct ringlb_key *key;
 
+	/* IPsec policy needs the stack, and any policy might name this packet. */
+	if (ringlb_ipsec_any(state->net))
+		return NF_ACCEPT;
 	if (!is_ours_alone(skb) || !can_be_written(skb) || !ringlb_is_plain(skb, words) ||
 	    !ringlb_ingress_validate(skb, words) || !__ringlb_parse(&pkt, words) || pkt.malformed)
 		return NF_ACCEPT;
@@ -189,7 +169,7 @@ static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buf
 }
 
 /*
- * Apart from the hook, so that other traffic does not pay for their frames.
+ * Not inlined in the hook, so that other traffic does not pay for their stack frames.
  * Flattened, since GCC stops inlining the kernel's small helpers this deep.
  */
 static noinline __flatten unsigned int examine_ipv4(struct ringlb_net *rn, struct sk_buff *skb,
@@ -210,8 +190,8 @@ static __always_inline bool is_of_interest(const struct ringlb_net *rn, struct s
 	if (unlikely(skb_headlen(skb) < ringlb_ip_hlen(words)) &&
 	    (skb_shared(skb) || !pskb_may_pull(skb, ringlb_ip_hlen(words))))
 		return false;
-	return ringlb_has_role(rn, skb, words, RINGLB_DST, RINGLB_ROLE_VIP) ||
-	       ringlb_has_role(rn, skb, words, RINGLB_SRC, RINGLB_ROLE_WATCHED);
+	return ringlb_roles(rn, skb, words, RINGLB_DST) & RINGLB_ROLE_VIP ||
+	       ringlb_roles(rn, skb, words, RINGLB_SRC) & RINGLB_ROLE_WATCHED;
 }
 
 unsigned int ringlb_fastpath(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)

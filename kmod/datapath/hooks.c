@@ -8,53 +8,80 @@
 #include <linux/netfilter_bridge.h>
 #include <linux/netfilter_ipv4.h>
 
+#include "datapath/conntrack.h"
 #include "datapath/hooks.h"
-#include "datapath/path.h"
+#include "datapath/icmp.h"
+#include "datapath/reply.h"
+#include "datapath/request.h"
 #include "flow/table.h"
 #include "packet/parse.h"
+#include "packet/route.h"
 
 /* IPv6 has the same numbers. */
 #define PRIORITY_EARLY	((NF_IP_PRI_RAW + NF_IP_PRI_CONNTRACK) / 2)
 #define PRIORITY_LATE	(NF_IP_PRI_CONNTRACK_CONFIRM - 1)
 
 #if IS_ENABLED(CONFIG_BRIDGE_NETFILTER)
-/* A macvlan's frames look foreign to its bridge, and meet the early hook only there. */
-static noinline bool is_for_upper_device(const struct sk_buff *skb, struct net_device *bridge)
+static struct net_device *upper_device_for(const struct sk_buff *skb, struct net_device *bridge)
 {
 	struct net_device *upper;
 	struct list_head *iter;
 
 	netdev_for_each_upper_dev_rcu(bridge, upper, iter)
 		if (ether_addr_equal(eth_hdr(skb)->h_dest, upper->dev_addr))
-			return true;
+			return upper;
+	return NULL;
+}
+
+/*
+ * br_netfilter shows the IP hooks frames for other hosts as if they were for this
+ * one; this notes those. Returns true if the early hook has seen the packet before.
+ */
+static noinline bool examine_bridged(struct ringlb_packet *pkt)
+{
+	const struct nf_bridge_info *bridge = nf_bridge_info_get(pkt->skb);
+	struct net_device *upper;
+
+	pkt->bridged = bridge->pkt_otherhost;
+	if (pkt->state->hook != NF_INET_PRE_ROUTING)
+		return false;
+	/* It spares the hooks a second call, except on a bridge in a VRF. */
+	if (!bridge->in_prerouting)
+		return netif_is_l3_slave(pkt->in);
+
+	/* A macvlan's frames look foreign to its bridge, and meet the early hook only there. */
+	upper = pkt->bridged ? upper_device_for(pkt->skb, pkt->in) : NULL;
+	if (upper) {
+		pkt->in = upper;
+		pkt->bridged = false;
+	}
 	return false;
 }
-
-/* br_netfilter dresses frames for other hosts as if they were for this one. */
-static __always_inline bool only_bridged(const struct sk_buff *skb,
-					 const struct nf_hook_state *state)
-{
-	const struct nf_bridge_info *bridge = nf_bridge_info_get(skb);
-
-	return bridge && bridge->pkt_otherhost &&
-	       (state->hook != NF_INET_PRE_ROUTING || !is_for_upper_device(skb, state->in));
-}
 #else
-static bool only_bridged(const struct sk_buff *skb, const struct nf_hook_state *state)
+static bool examine_bridged(struct ringlb_packet *pkt)
 {
 	return false;
 }
 #endif
 
-/* Loopback traffic was dealt with on its way out. */
-static __always_inline bool passes_by(const struct sk_buff *skb, const struct nf_hook_state *state)
+/* Packets that are not for this host, or that the hook has dealt with already. */
+static __always_inline bool passes_by(struct ringlb_packet *pkt, unsigned int words)
 {
+	const struct nf_hook_state *state = pkt->state;
+	const struct sk_buff *skb = pkt->skb;
+
 	if (state->hook == NF_INET_LOCAL_OUT)
 		return false;
-	if (state->hook != NF_INET_POST_ROUTING &&
-	    (skb->pkt_type != PACKET_HOST || state->in->flags & IFF_LOOPBACK))
-		return true;
-	return only_bridged(skb, state);
+	if (state->hook != NF_INET_POST_ROUTING) {
+		/* Loopback traffic was balanced on its way out. */
+		if (skb->pkt_type != PACKET_HOST || state->in->flags & IFF_LOOPBACK)
+			return true;
+		/* A VRF calls PRE_ROUTING again. With a route, IPsec has just decrypted it. */
+		if (unlikely(netif_is_l3_master(state->in)) && !skb_valid_dst(skb) &&
+		    ringlb_entered_vrf(skb, words))
+			return true;
+	}
+	return unlikely(nf_bridge_info_exists(skb)) && examine_bridged(pkt);
 }
 
 /* Forwarded packets come with BH off, and turning it on again is not cheap. */
@@ -77,8 +104,11 @@ static unsigned int dispatch_early(struct ringlb_packet *pkt)
 	const struct ringlb_key *key;
 
 	if (unlikely(pkt->error))
-		return ringlb_error_early(pkt);
+		return pkt->bridged ? NF_ACCEPT : ringlb_error_early(pkt);
 	key = __ringlb_key_find(pkt->rn, &pkt->tuple);
+	/* A backend may answer a client on its own bridge; nothing else there is ours. */
+	if (unlikely(pkt->bridged) && (!key || key->tuple.kind != RINGLB_KEY_REPLY))
+		return NF_ACCEPT;
 	if (key && key->tuple.kind != RINGLB_KEY_REQUEST)
 		return ringlb_reply_arrives(pkt, key);
 	return ringlb_request(pkt, key ? ringlb_key_flow(key) : NULL);
@@ -87,9 +117,10 @@ static unsigned int dispatch_early(struct ringlb_packet *pkt)
 /* Only fragments to a VIP or from a backend are our business. */
 static noinline unsigned int reassemble(struct ringlb_packet *pkt, unsigned int words)
 {
-	if (ringlb_is_local_out(pkt) ||
-	    (!ringlb_has_role(pkt->rn, pkt->skb, words, RINGLB_DST, RINGLB_ROLE_VIP) &&
-	     !ringlb_has_role(pkt->rn, pkt->skb, words, RINGLB_SRC, RINGLB_ROLE_BACKEND)))
+	u32 from = ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_SRC);
+	u32 to = pkt->bridged ? 0 : ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_DST);
+
+	if (ringlb_is_local_out(pkt) || !(from & RINGLB_ROLE_BACKEND || to & RINGLB_ROLE_VIP))
 		return NF_ACCEPT;
 	return ringlb_reassemble(pkt, words);
 }
@@ -98,11 +129,11 @@ static noinline unsigned int handle_early(struct ringlb_net *rn, struct sk_buff 
 					  const struct nf_hook_state *state,
 					  unsigned int words, bool plain)
 {
-	struct ringlb_packet pkt = { .skb = skb, .state = state, .rn = rn };
+	struct ringlb_packet pkt = { .skb = skb, .state = state, .rn = rn, .in = state->in };
 	unsigned int verdict = NF_ACCEPT;
 	bool entered;
 
-	if (passes_by(skb, state))
+	if (passes_by(&pkt, words))
 		return NF_ACCEPT;
 
 	entered = enter_path();
@@ -121,9 +152,10 @@ static unsigned int dispatch_late(struct ringlb_packet *pkt, bool from_backend)
 	if (unlikely(pkt->error))
 		return ringlb_error_late(pkt);
 	if (from_backend)
-		flow = ringlb_flow_find(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY) ?:
-		       ringlb_reply_learn(pkt);
-	return flow ? ringlb_reply(pkt, flow) : ringlb_request_leaves(pkt);
+		flow = ringlb_reply_find(pkt);
+	if (flow)
+		return ringlb_reply(pkt, flow);
+	return unlikely(pkt->bridged) ? NF_ACCEPT : ringlb_request_leaves(pkt);
 }
 
 static noinline unsigned int handle_late(struct ringlb_net *rn, struct sk_buff *skb,
@@ -134,7 +166,7 @@ static noinline unsigned int handle_late(struct ringlb_net *rn, struct sk_buff *
 	unsigned int verdict;
 	bool entered;
 
-	if (passes_by(skb, state) || !ringlb_parse(&pkt, words))
+	if (passes_by(&pkt, words) || !ringlb_parse(&pkt, words))
 		return NF_ACCEPT;
 
 	entered = enter_path();
@@ -143,16 +175,25 @@ static noinline unsigned int handle_late(struct ringlb_net *rn, struct sk_buff *
 	return verdict;
 }
 
+/* Could a packet for an address with these @roles have the tuple of an unsent flow? */
+static __always_inline bool may_be_unsent(const struct ringlb_net *rn, const struct sk_buff *skb,
+					  unsigned int words, u32 roles)
+{
+	return roles & RINGLB_ROLE_BACKEND &&
+	       atomic_read(ringlb_unsent(rn, ringlb_skb_addr(skb, words, RINGLB_SRC), words));
+}
+
 /* These two are all that other traffic pays, so each family has its own copy. */
 static __always_inline unsigned int filter_early(struct ringlb_net *rn, struct sk_buff *skb,
 						 const struct nf_hook_state *state,
 						 unsigned int words)
 {
+	u32 to = ringlb_roles(rn, skb, words, RINGLB_DST);
 	bool plain = ringlb_is_plain(skb, words);
 
-	if (plain && !ringlb_has_role(rn, skb, words, RINGLB_DST, RINGLB_ROLE_VIP) &&
-	    !ringlb_has_role(rn, skb, words, RINGLB_SRC,
-			     RINGLB_ROLE_WATCHED | RINGLB_ROLE_DIRECT_VIP))
+	if (plain && !(to & RINGLB_ROLE_VIP) && !may_be_unsent(rn, skb, words, to) &&
+	    !(ringlb_roles(rn, skb, words, RINGLB_SRC) &
+	      (RINGLB_ROLE_WATCHED | RINGLB_ROLE_DIRECT_VIP)))
 		return NF_ACCEPT;
 	return handle_early(rn, skb, state, words, plain);
 }
@@ -161,11 +202,15 @@ static __always_inline unsigned int filter_late(struct ringlb_net *rn, struct sk
 						const struct nf_hook_state *state,
 						unsigned int words)
 {
-	bool from_backend = ringlb_has_role(rn, skb, words, RINGLB_SRC, RINGLB_ROLE_BACKEND);
+	bool from_backend = ringlb_roles(rn, skb, words, RINGLB_SRC) & RINGLB_ROLE_BACKEND;
 
-	if (!from_backend && ringlb_is_plain(skb, words) &&
-	    !ringlb_has_role(rn, skb, words, RINGLB_DST, RINGLB_ROLE_WATCHED))
-		return NF_ACCEPT;
+	ringlb_ct_note_sent(rn, skb, words);
+	if (!from_backend && ringlb_is_plain(skb, words)) {
+		u32 to = ringlb_roles(rn, skb, words, RINGLB_DST);
+
+		if (!(to & RINGLB_ROLE_WATCHED) && !may_be_unsent(rn, skb, words, to))
+			return NF_ACCEPT;
+	}
 	return handle_late(rn, skb, state, words, from_backend);
 }
 

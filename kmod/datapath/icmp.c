@@ -3,30 +3,14 @@
  * ICMP errors about a flow's packets. They are rewritten as those packets are,
  * hook by hook, wherever they were raised, and they change no flow's state.
  */
-#include <linux/icmp.h>
-#include <linux/icmpv6.h>
-#include <net/ip6_checksum.h>
-
-#include "datapath/path.h"
+#include "datapath/direct.h"
+#include "datapath/icmp.h"
+#include "datapath/reply.h"
+#include "packet/ipsec.h"
 #include "packet/nat.h"
-#include "packet/route.h"
+#include "packet/rewrite.h"
+#include "packet/tunnel.h"
 #include "service/place.h"
-
-/* Rewriting sums the error afresh, which must not make a damaged one look whole. */
-static bool is_intact(struct ringlb_packet *pkt)
-{
-	struct sk_buff *skb = pkt->skb;
-	u32 len = skb->len - pkt->icmp_offset;
-	__wsum sum;
-
-	if (skb_csum_unnecessary(skb))
-		return true;
-	sum = skb_checksum(skb, pkt->icmp_offset, len, 0);
-	if (ringlb_is_ipv4(pkt->tuple.words))
-		return !csum_fold(sum);
-	return !csum_ipv6_magic(&ipv6_hdr(skb)->saddr, &ipv6_hdr(skb)->daddr, len,
-				IPPROTO_ICMPV6, sum);
-}
 
 /* From the client's side, about a reply. With no @flow, the quoted tuple routes it. */
 static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_flow *flow)
@@ -35,48 +19,56 @@ static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_fl
 	struct ringlb_preference owner;
 	struct ringlb_backend *backend;
 	struct ringlb_tuple reply = {};
+	bool direct;
 
 	lineup = flow ? ringlb_flow_lineup(flow) : ringlb_service_match(pkt->rn, &pkt->tuple);
 	if (!lineup)
 		return NF_ACCEPT;
 	if (!flow && !ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), &owner, 1))
 		return NF_ACCEPT;
-	if (!is_intact(pkt))
+	if (!ringlb_error_is_intact(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
+	if (!ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+	direct = flow ? flow->is_direct : ringlb_mode_is_direct(lineup->opts.mode);
+	if (direct && !ringlb_source_is_valid(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
 
 	backend = flow ? flow->backend : owner.member->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
 	ringlb_set_mark(pkt, lineup);
-	if (flow ? ringlb_flow_is_direct(flow) : lineup->opts.mode != RINGLB_MODE_NAT)
-		return ringlb_direct(pkt, backend, lineup);
+	if (direct)
+		return ringlb_direct(pkt, backend, lineup, NULL);
 	if (flow)
 		return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_DST);
 	ringlb_reply_tuple(&reply, &pkt->tuple, backend, pkt->tuple.words);
 	return ringlb_nat_early(pkt, &reply, RINGLB_DST);
 }
 
-/* No socket or device sent our tunnel packets, so nobody else learns their path's MTU. */
+/* The error does not say which service sent the tunnel packet, so tell the route of each mark. */
 static void learn_tunnel_mtu(struct ringlb_packet *pkt)
 {
-	unsigned int quote = pkt->icmp_offset + sizeof(struct icmphdr);
-	const struct ringlb_tuple *t = &pkt->tuple;
-	struct sk_buff *skb = pkt->skb;
-	struct net *net = pkt->rn->net;
-	const void *icmp;
+	const struct ringlb_host *host = ringlb_host_find(pkt->rn, pkt->tuple.addr,
+							  pkt->tuple.words);
+	struct ringlb_traffic traffic = {
+		.mark = pkt->skb->mark,
+		.vrf = l3mdev_master_ifindex_rcu(ringlb_packet_dev(pkt)),
+	};
+	const struct ringlb_backend *backend;
 
-	if (!ringlb_host_is(pkt->rn, t->addr, t->words, RINGLB_ROLE_TUNNEL) ||
-	    !is_intact(pkt) || !pskb_may_pull(skb, quote + ringlb_ip_hlen(t->words)))
+	if (!host || !(READ_ONCE(host->roles) & RINGLB_ROLE_TUNNEL) || !ringlb_error_is_intact(pkt))
 		return;
 
-	icmp = skb->data + pkt->icmp_offset;
-	__skb_pull(skb, quote);
-	if (ringlb_is_ipv4(t->words))
-		ipv4_update_pmtu(skb, net, ntohs(((const struct icmphdr *)icmp)->un.frag.mtu), 0,
-				 t->protocol);
-	else
-		ip6_update_pmtu(skb, net, ((const struct icmp6hdr *)icmp)->icmp6_mtu, 0, 0,
-				sock_net_uid(net, NULL));
-	__skb_push(skb, quote);
+	ringlb_tunnel_learn_mtu(pkt, &traffic);
+	hlist_for_each_entry_rcu(backend, &host->backends, host_node) {
+		const struct ringlb_lineup *lineup = ringlb_backend_lineup(backend);
+
+		if (lineup && lineup->opts.mark != traffic.mark &&
+		    ringlb_mode_is_tunnel(READ_ONCE(backend->direct_mode))) {
+			traffic.mark = lineup->opts.mark;
+			ringlb_tunnel_learn_mtu(pkt, &traffic);
+		}
+	}
 }
 
 unsigned int ringlb_error_early(struct ringlb_packet *pkt)
@@ -91,7 +83,7 @@ unsigned int ringlb_error_early(struct ringlb_packet *pkt)
 	key = ringlb_key_find(pkt->rn, &pkt->tuple);
 	if (!key || key->tuple.kind == RINGLB_KEY_REQUEST)
 		return to_backend(pkt, key ? ringlb_key_flow(key) : NULL);
-	if (!is_intact(pkt))
+	if (!ringlb_error_is_intact(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
 	return ringlb_reply_arrives(pkt, key);
 }
@@ -102,24 +94,26 @@ unsigned int ringlb_error_late(struct ringlb_packet *pkt)
 	bool leaves = pkt->state->hook == NF_INET_POST_ROUTING;
 	enum ringlb_kind kind = RINGLB_KEY_REQUEST;
 
-	if (!flow && leaves) {
-		flow = ringlb_flow_reversed(pkt, RINGLB_KEY_REPLY);
+	if (!flow && leaves && !pkt->bridged) {
+		flow = ringlb_flow_reversed(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
 		kind = RINGLB_KEY_RETURN;
 	}
 	if (!flow)
 		return NF_ACCEPT;
-	/* Whoever followed it would go round the balancer. */
+	/* A host that followed the redirect would go round the balancer. */
 	if (pkt->error == RINGLB_ERROR_REDIRECT)
 		return leaves ? ringlb_drop(pkt, RINGLB_COUNT_DROP_REDIRECT) : NF_ACCEPT;
 	if (kind > ringlb_flow_last(flow))
 		return NF_ACCEPT;
 
 	if (kind == RINGLB_KEY_REQUEST) {
-		if (ringlb_flow_flags(flow) & RINGLB_DETACHED || !ringlb_flow_lineup(flow))
+		if (ringlb_flow_is_detached(flow) || !ringlb_flow_lineup(flow))
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 		ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
 	}
-	if (!is_intact(pkt))
+	if (!ringlb_error_is_intact(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
-	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, kind), RINGLB_DST);
+	if (!ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, kind));
 }

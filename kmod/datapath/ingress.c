@@ -3,8 +3,8 @@
 #include <linux/netdevice.h>
 #include <linux/rtnetlink.h>
 
+#include "datapath/fastpath.h"
 #include "datapath/ingress.h"
-#include "datapath/path.h"
 
 struct ingress_hook {
 	struct list_head node;

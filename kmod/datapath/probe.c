@@ -5,8 +5,9 @@
  * with only its REPLY key. The first to answer with anything but a reset gets
  * the REQUEST key too; the others stay to swallow their backends' resets.
  */
-#include "datapath/path.h"
-#include "flow/track.h"
+#include "datapath/probe.h"
+#include "datapath/refuse.h"
+#include "datapath/snat.h"
 #include "packet/nat.h"
 #include "service/place.h"
 
@@ -19,8 +20,7 @@ static struct ringlb_flow *find_candidate(struct ringlb_net *rn,
 
 	ringlb_reply_tuple(&reply, request, backend, request->words);
 	flow = ringlb_flow_find(rn, &reply, RINGLB_KEY_REPLY);
-	if (!flow || flow->backend != backend ||
-	    (ringlb_flow_flags(flow) & (RINGLB_CANDIDATE | RINGLB_CUT)) != RINGLB_CANDIDATE)
+	if (!flow || flow->backend != backend || !ringlb_flow_is_candidate(flow))
 		return NULL;
 	return ringlb_tuple_equal(ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), request) ?
 	       flow : NULL;
@@ -31,16 +31,33 @@ static struct ringlb_flow *get_candidate(struct ringlb_packet *pkt, struct ringl
 	struct ringlb_flow *flow = find_candidate(pkt->rn, o->request, o->backend);
 
 	if (!flow)
-		return ringlb_flow_open(pkt->rn, o);
-	WRITE_ONCE(flow->used, (u32)jiffies);
+		return ringlb_open_for(pkt, o);
+	ringlb_flow_touch(flow);
 	ringlb_track_start(flow->sender, &pkt->tcp, RINGLB_REQUEST);
 	return flow;
 }
 
-/* The copy starts the hook over, so that conntrack and the firewall see it. */
+/* As if this hook had accepted @skb: conntrack and the firewall see it next. */
+static void resume_hooks(const struct ringlb_packet *pkt, struct sk_buff *skb)
+{
+	struct nf_hook_state state = *pkt->state;
+	const struct nf_hook_entries *entries;
+	unsigned int i = 0;
+
+	entries = ringlb_is_ipv4(pkt->tuple.words) ?
+		  rcu_dereference(state.net->nf.hooks_ipv4[state.hook]) :
+		  rcu_dereference(state.net->nf.hooks_ipv6[state.hook]);
+	while (entries && i < entries->num_hook_entries && entries->hooks[i].priv != pkt->rn)
+		i++;
+	/* Ours has just been unregistered. */
+	if (!entries || i == entries->num_hook_entries)
+		kfree_skb(skb);
+	else if (nf_hook_slow(skb, &state, entries, i + 1) == 1)
+		state.okfn(state.net, state.sk, skb);
+}
+
 static void send_copy(const struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
-	const struct nf_hook_state *state = pkt->state;
 	struct ringlb_packet copy = *pkt;
 
 	copy.skb = skb_clone(pkt->skb, GFP_ATOMIC);
@@ -53,21 +70,14 @@ static void send_copy(const struct ringlb_packet *pkt, struct ringlb_flow *flow)
 		kfree_skb(copy.skb);
 		return;
 	}
-	ringlb_backend_account(flow->backend, RINGLB_REQUEST, ringlb_segments(copy.skb), copy.skb->len);
-	NF_HOOK(state->pf, state->hook, state->net, state->sk, copy.skb, state->in,
-		state->out, state->okfn);
+	ringlb_account(&copy, flow->backend);
+	resume_hooks(pkt, copy.skb);
 }
 
 /* A mid-stream packet with no flow. */
 unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
 {
-	struct ringlb_opening o = {
-		.lineup = lineup,
-		.request = &pkt->tuple,
-		.flags = RINGLB_CANDIDATE | RINGLB_DETACHED,
-		.midstream = true,
-		.failure = RINGLB_COUNT_DROP_NO_BACKEND,
-	};
+	struct ringlb_opening o = ringlb_opening_of(pkt, lineup, RINGLB_ORIGIN_CANDIDATE);
 	struct ringlb_preference list[RINGLB_PROBES];
 	struct ringlb_flow *candidates[RINGLB_PROBES];
 	unsigned int i, listed, n = 0;
@@ -76,8 +86,9 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup 
 	if (!__ratelimit(&pkt->rn->probe_limit))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_PROBE_LIMIT);
 
-	/* All exist before the first is asked, or its reset would seem the last. */
-	ringlb_track_start(o.sender, &pkt->tcp, RINGLB_REQUEST);
+	/* Open them all first, or the first backend's reset would look as if all had refused. */
+	ringlb_set_mark(pkt, lineup);
+	o.failure = RINGLB_COUNT_DROP_NO_BACKEND;
 	listed = ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), list, RINGLB_PROBES);
 	for (i = 0; i < listed; i++) {
 		o.backend = list[i].member->backend;
@@ -90,7 +101,6 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup 
 	if (!n)
 		return ringlb_refuse(pkt, o.failure);
 
-	ringlb_set_mark(pkt, lineup);
 	for (i = 0; i < n; i++)
 		send_copy(pkt, candidates[i]);
 	ringlb_count(pkt->rn, RINGLB_COUNT_PROBED);
@@ -102,19 +112,23 @@ static bool all_refused(struct ringlb_net *rn, const struct ringlb_tuple *reques
 			const struct ringlb_lineup *lineup)
 {
 	struct ringlb_preference list[RINGLB_PROBES];
+	struct ringlb_shard *shard = &rn->shards[ringlb_shard_index(rn, request)];
 	unsigned int n;
+	bool refused;
 
 	n = ringlb_adopters(lineup, ringlb_point(lineup, request), list, RINGLB_PROBES);
-	while (n--) {
+
+	/* All the candidates are in this shard, so none can win while we look. */
+	spin_lock(&shard->lock);
+	refused = !ringlb_key_find(rn, request);
+	while (refused && n--) {
 		const struct ringlb_flow *flow = find_candidate(rn, request,
 								list[n].member->backend);
 
-		if (flow && !(ringlb_flow_flags(flow) & RINGLB_CLOSED))
-			return false;
+		refused = !flow || ringlb_flow_is_closed(flow);
 	}
-	/* Last, since a winner stops being a candidate only once it has the key. */
-	smp_rmb();
-	return !ringlb_key_find(rn, request);
+	spin_unlock(&shard->lock);
+	return refused;
 }
 
 /* NF_ACCEPT if the client is to get this answer from a candidate's backend. */
@@ -123,8 +137,8 @@ unsigned int ringlb_probe_answer(struct ringlb_packet *pkt, struct ringlb_flow *
 {
 	bool passes;
 
-	if (pkt->tcp.flags & TCPHDR_RST) {
-		ringlb_flow_mark(pkt->rn, flow, RINGLB_CLOSED);
+	if (ringlb_segment_is_reset(&pkt->tcp)) {
+		ringlb_flow_close(pkt->rn, flow);
 		passes = all_refused(pkt->rn, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), lineup);
 	} else {
 		passes = ringlb_flow_promote(pkt->rn, flow);

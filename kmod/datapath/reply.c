@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Packets from backends. */
-#include "datapath/path.h"
-#include "flow/track.h"
+#include "datapath/fastpath.h"
+#include "datapath/probe.h"
+#include "datapath/reply.h"
+#include "packet/ipsec.h"
 #include "packet/nat.h"
-#include "packet/route.h"
+
+/*
+ * A backend cannot answer a request that never left, so the packet belongs to some
+ * other connection. The exception is a firewall's reset, which has the right numbers.
+ */
+static __always_inline bool is_reply_of(const struct ringlb_packet *pkt,
+					const struct ringlb_flow *flow)
+{
+	return likely(!ringlb_flow_is_unsent(flow)) || pkt->error ||
+	       ringlb_track_is_answer(flow, &pkt->tcp);
+}
 
 /* At the early hook: undo snat, and mark the reply for the firewall. */
 unsigned int ringlb_reply_arrives(struct ringlb_packet *pkt, const struct ringlb_key *key)
@@ -12,8 +23,12 @@ unsigned int ringlb_reply_arrives(struct ringlb_packet *pkt, const struct ringlb
 	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 	bool snat = key->tuple.kind == RINGLB_KEY_RETURN;
 
+	if (!is_reply_of(pkt, flow))
+		return NF_ACCEPT;
 	if (pkt->malformed)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
+	if (snat && !ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
 	if (!lineup)
 		return snat ? ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY) : NF_ACCEPT;
 
@@ -23,53 +38,38 @@ unsigned int ringlb_reply_arrives(struct ringlb_packet *pkt, const struct ringlb
 	return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_SRC);
 }
 
-/*
- * The backend accepts a new connection on a tuple whose last one was never seen
- * to close. If it should take none, end the flow: the SYN will come again.
- */
-static bool slips_past_drain(struct ringlb_packet *pkt, struct ringlb_flow *flow)
-{
-	if (!(ringlb_flow_flags(flow) & RINGLB_CONFIRMED) ||
-	    pkt->tcp.end == flow->sender[RINGLB_REPLY].end ||
-	    !READ_ONCE(flow->backend->draining))
-		return false;
-	ringlb_track_start(flow->sender, &pkt->tcp, RINGLB_REPLY);
-	ringlb_flow_retire(pkt->rn, flow);
-	return true;
-}
-
 /* At the late hook: give the reply the service's address. */
 unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
 	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
-	u16 flags = ringlb_flow_flags(flow);
 
 	if (unlikely(pkt->malformed))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
+	/* For a client on this host, the stack checks only after we have rewritten it. */
+	if (unlikely(pkt->state->hook == NF_INET_LOCAL_IN) && !ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
 
-	if (unlikely(pkt->tcp.flags & TCPHDR_SYN)) {
-		/* The client has reused the port, for the backend's own address. */
-		if (!(flags & RINGLB_OPEN) &&
-		    ringlb_is_other_connection(flow, &pkt->tcp, RINGLB_REPLY)) {
-			ringlb_flow_remove(pkt->rn, flow);
+	if (unlikely(ringlb_segment_is_control(&pkt->tcp))) {
+		if (ringlb_track_ends_leftover(pkt->rn, flow, &pkt->tcp, RINGLB_REPLY))
 			return NF_ACCEPT;
-		}
-		if (slips_past_drain(pkt, flow))
-			lineup = NULL;
+		if (!ringlb_track_admits_reply(pkt->rn, flow, &pkt->tcp))
+			return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 	}
 	if (unlikely(!lineup)) {
 		/* The entry must stay for as long as the backend keeps sending. */
-		WRITE_ONCE(flow->used, (u32)jiffies);
+		ringlb_flow_touch(flow);
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 	}
-	if (unlikely(flags & RINGLB_CANDIDATE) &&
+	if (unlikely(ringlb_flow_is_candidate(flow)) &&
 	    ringlb_probe_answer(pkt, flow, lineup) == NF_DROP)
 		return NF_DROP;
 
-	ringlb_track(pkt, flow, RINGLB_REPLY);
+	ringlb_track_packet(pkt, flow, RINGLB_REPLY);
+	if (ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)) != NF_ACCEPT)
+		return NF_DROP;
 	if (lineup->opts.fastpath)
 		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REPLY);
-	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST), RINGLB_DST);
+	return NF_ACCEPT;
 }
 
 /*
@@ -85,12 +85,12 @@ static void admit_direct_reply(struct ringlb_packet *pkt)
 	if (!ringlb_is_ipv4(t->words) || ringlb_is_local_out(pkt) ||
 	    ipv4_is_loopback(*ringlb_tuple_addr(t, RINGLB_DST)))
 		return;
-	flow = ringlb_flow_reversed(pkt, RINGLB_KEY_REQUEST);
+	flow = ringlb_flow_reversed(pkt->rn, t, RINGLB_KEY_REQUEST);
 	/* Anyone can open a flow in this host's name, but not from here. */
-	if (!flow || !ringlb_flow_is_direct(flow) || !(ringlb_flow_flags(flow) & RINGLB_LOCAL))
+	if (!flow || !flow->is_direct || !flow->is_local)
 		return;
 
-	dst = ringlb_route(pkt->rn->net, ringlb_tuple_addr(t, RINGLB_DST), t->words, 0, NULL);
+	dst = ringlb_route_to(pkt, ringlb_tuple_addr(t, RINGLB_DST), NULL);
 	if (dst && ringlb_route_is_local(dst)) {
 		skb_dst_drop(pkt->skb);
 		skb_dst_set(pkt->skb, dst);
@@ -103,9 +103,10 @@ static void admit_direct_reply(struct ringlb_packet *pkt)
 void ringlb_reply_unknown(struct ringlb_packet *pkt)
 {
 	struct ringlb_backend *backend;
-	const struct ringlb_lineup *lineup = ringlb_backend_exclusive(pkt->rn, &pkt->tuple, &backend);
+	const struct ringlb_lineup *lineup;
 
-	/* It has a firewall to pass before the late hook learns from it. */
+	lineup = ringlb_backend_exclusive(pkt->rn, &pkt->tuple, &backend);
+	/* The late hook will make a flow of it, but the firewall must see the mark before that. */
 	if (lineup)
 		ringlb_set_mark(pkt, lineup);
 	else if (ringlb_host_is(pkt->rn, pkt->tuple.addr, pkt->tuple.words,
@@ -113,39 +114,51 @@ void ringlb_reply_unknown(struct ringlb_packet *pkt)
 		admit_direct_reply(pkt);
 }
 
-/* A reset or a SYN-ACK shows no live connection; what is for this host is a check. */
+/* A reset or a SYN-ACK shows no live connection, and what is for this host answers a check. */
 static bool may_learn_from(const struct ringlb_packet *pkt)
 {
-	return !(pkt->tcp.flags & (TCPHDR_RST | TCPHDR_SYN)) && !pkt->malformed &&
+	return !(pkt->tcp.flags & (TCPHDR_RST | TCPHDR_SYN)) && !pkt->malformed && !pkt->bridged &&
 	       pkt->state->hook == NF_INET_POST_ROUTING &&
 	       !(pkt->state->out->flags & IFF_LOOPBACK);
 }
 
 /* With exclusive-backends, a reply that finds no flow makes one. */
-struct ringlb_flow *ringlb_reply_learn(struct ringlb_packet *pkt)
+static noinline struct ringlb_flow *learn(struct ringlb_packet *pkt)
 {
-	struct ringlb_opening o = { .flags = RINGLB_OPEN | RINGLB_ANSWERED, .midstream = true };
+	struct ringlb_opening o = { .origin = RINGLB_ORIGIN_LEARNED, .seg = &pkt->tcp };
 	const struct ringlb_tuple *t = &pkt->tuple;
 	struct ringlb_tuple request;
 	struct ringlb_flow *flow;
 
-	o.lineup = may_learn_from(pkt) ? ringlb_backend_exclusive(pkt->rn, &pkt->tuple, &o.backend) : NULL;
+	o.lineup = may_learn_from(pkt) ? ringlb_backend_exclusive(pkt->rn, t, &o.backend) : NULL;
 	if (!o.lineup)
 		return NULL;
 
 	ringlb_tuple_make(&request, t->protocol, t->words, t->addr + t->words, t->port[RINGLB_DST],
 			  o.lineup->opts.addr.word,
-			  o.backend->port ? htons(o.lineup->opts.port) : t->port[RINGLB_SRC]);
+			  READ_ONCE(o.backend->port) ? htons(o.lineup->opts.port) :
+						       t->port[RINGLB_SRC]);
 	o.request = &request;
-	ringlb_track_start(o.sender, &pkt->tcp, RINGLB_REPLY);
+	o.ifindex = pkt->state->out->ifindex;
 
 	/* The hash may have guessed another backend for it; this one knows better. */
 	flow = ringlb_flow_find(pkt->rn, &request, RINGLB_KEY_REQUEST);
-	if (flow && flow->backend != o.backend &&
-	    (~ringlb_flow_flags(flow) & (RINGLB_OPEN | RINGLB_CONFIRMED)))
+	if (flow && flow->backend != o.backend && !ringlb_flow_is_proven(flow))
 		ringlb_flow_retire(pkt->rn, flow);
 
 	ringlb_backend_open(o.backend);
 	flow = ringlb_flow_open(pkt->rn, &o);
-	return flow && flow->backend == o.backend && !ringlb_flow_is_direct(flow) ? flow : NULL;
+	return flow && flow->backend == o.backend && !flow->is_direct ? flow : NULL;
+}
+
+/* At the late hook: the flow of which a packet from a backend's address is a reply, or NULL. */
+struct ringlb_flow *ringlb_reply_find(struct ringlb_packet *pkt)
+{
+	struct ringlb_flow *flow = ringlb_flow_find(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
+
+	if (!flow || !is_reply_of(pkt, flow))
+		flow = learn(pkt);
+	if (flow)
+		ringlb_flow_sent(pkt->rn, flow);
+	return flow;
 }

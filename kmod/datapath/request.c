@@ -1,28 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Packets from clients. */
-#include "datapath/path.h"
-#include "flow/track.h"
+#include "datapath/direct.h"
+#include "datapath/fastpath.h"
+#include "datapath/probe.h"
+#include "datapath/refuse.h"
+#include "datapath/reply.h"
+#include "datapath/request.h"
+#include "datapath/snat.h"
+#include "flow/former.h"
+#include "packet/ipsec.h"
 #include "packet/nat.h"
 #include "service/place.h"
-
-static noinline unsigned int forward_direct(struct ringlb_packet *pkt, struct ringlb_flow *flow,
-					    const struct ringlb_lineup *lineup)
-{
-	int iif = pkt->skb->skb_iif;
-	unsigned int verdict = ringlb_direct(pkt, flow->backend, lineup);
-
-	/* Its route is the backend's, so the fast path needs only the way in. */
-	if (verdict == NF_STOLEN && lineup->opts.fastpath)
-		WRITE_ONCE(flow->shortcut[RINGLB_REQUEST].iif, iif);
-	return verdict;
-}
 
 static __always_inline unsigned int forward(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 					    const struct ringlb_lineup *lineup)
 {
-	ringlb_set_mark(pkt, lineup);
-	if (ringlb_flow_is_direct(flow))
-		return forward_direct(pkt, flow, lineup);
+	if (flow->is_direct)
+		return ringlb_direct(pkt, flow->backend, lineup, flow);
 	return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_DST);
 }
 
@@ -32,14 +25,15 @@ static noinline unsigned int not_opened(struct ringlb_packet *pkt,
 {
 	struct ringlb_backend *backend;
 
-	if (o->lineup->opts.mode == RINGLB_MODE_NAT)
+	if (!ringlb_mode_is_direct(o->lineup->opts.mode) ||
+	    (o->failure != RINGLB_COUNT_DROP_TABLE_FULL &&
+	     o->failure != RINGLB_COUNT_DROP_NO_MEMORY))
 		return ringlb_refuse(pkt, o->failure);
 
 	backend = ringlb_place_stateless(o->lineup, point) ?: o->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_STATELESS);
-	ringlb_backend_account(backend, RINGLB_REQUEST, ringlb_segments(pkt->skb), pkt->skb->len);
-	ringlb_set_mark(pkt, o->lineup);
-	return ringlb_direct(pkt, backend, o->lineup);
+	ringlb_account(pkt, backend);
+	return ringlb_direct(pkt, backend, o->lineup, NULL);
 }
 
 static struct ringlb_backend *adopt(const struct ringlb_lineup *lineup, u32 point)
@@ -52,41 +46,54 @@ static struct ringlb_backend *adopt(const struct ringlb_lineup *lineup, u32 poin
 	return owner.member->backend;
 }
 
-/* The first packet that this host sees of a flow. */
-static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+/*
+ * The first packet that this host sees of a flow. @former is the direct flow that
+ * has the tuple now, if any; it goes only once the new one has a backend.
+ */
+static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup,
+				   struct ringlb_flow *former)
 {
-	struct ringlb_opening o = {
-		.lineup = lineup,
-		.request = &pkt->tuple,
-		.flags = RINGLB_OPEN | (ringlb_is_local_out(pkt) ? RINGLB_LOCAL : 0),
-		.midstream = ringlb_is_midstream(pkt),
-	};
+	bool direct = ringlb_mode_is_direct(lineup->opts.mode);
+	bool midstream = ringlb_is_midstream(pkt);
+	struct ringlb_opening o;
 	struct ringlb_flow *flow;
 	u32 point;
 
 	if (unlikely(pkt->malformed))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
-	if (o.midstream && lineup->opts.adopt == RINGLB_ADOPT_OFF)
+	if (direct && !ringlb_source_is_valid(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
+	if (midstream && lineup->opts.adopt == RINGLB_ADOPT_OFF)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_NOT_ADOPTED);
-	if (o.midstream && lineup->opts.adopt == RINGLB_ADOPT_PROBE)
+	if (midstream && lineup->opts.adopt == RINGLB_ADOPT_PROBE)
 		return ringlb_probe(pkt, lineup);
 
+	o = ringlb_opening_of(pkt, lineup,
+			      midstream ? RINGLB_ORIGIN_ADOPTED : RINGLB_ORIGIN_PLACED);
 	point = ringlb_point(lineup, &pkt->tuple);
-	o.backend = o.midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
+	o.backend = midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
 	if (!o.backend)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_NO_BACKEND);
 
-	ringlb_track_start(o.sender, &pkt->tcp, RINGLB_REQUEST);
-	flow = ringlb_flow_open(pkt->rn, &o);
+	ringlb_set_mark(pkt, lineup);
+	if (direct && ringlb_direct_is_forbidden(pkt, o.backend, lineup)) {
+		ringlb_backend_close(o.backend);
+		return NF_DROP;
+	}
+	if (unlikely(former)) {
+		ringlb_flow_retire(pkt->rn, former);
+		o.former = former;
+	}
+	flow = ringlb_open_for(pkt, &o);
 	if (unlikely(!flow))
 		return not_opened(pkt, &o, point);
 
 	/* One packet confirms nothing, so it is not tracked, but it may be the last. */
-	if (unlikely(pkt->tcp.flags & TCPHDR_RST ||
-		     (pkt->tcp.flags & TCPHDR_FIN && o.midstream)))
-		ringlb_track(pkt, flow, RINGLB_REQUEST);
+	if (unlikely(ringlb_segment_is_reset(&pkt->tcp) ||
+		     (midstream && ringlb_segment_is_control(&pkt->tcp))))
+		ringlb_track_packet(pkt, flow, RINGLB_REQUEST);
 	else
-		ringlb_backend_account(flow->backend, RINGLB_REQUEST, ringlb_segments(pkt->skb), pkt->skb->len);
+		ringlb_account(pkt, flow->backend);
 	return forward(pkt, flow, lineup);
 }
 
@@ -98,12 +105,59 @@ static noinline unsigned int replace(struct ringlb_packet *pkt, struct ringlb_fl
 	if (pkt->malformed)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
 	/* A service that was deleted and added again may still adopt it. */
-	if (ringlb_is_midstream(pkt) &&
+	if (ringlb_is_midstream(pkt) && !ringlb_flow_is_unsent(flow) &&
 	    (!lineup || lineup->service == flow->backend->service))
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_BACKEND_GONE);
 
+	if (lineup && flow->is_direct && ringlb_segment_is_syn(&pkt->tcp))
+		return begin(pkt, lineup, flow);
 	ringlb_flow_retire(pkt->rn, flow);
-	return lineup ? begin(pkt, lineup) : NF_ACCEPT;
+	return lineup ? begin(pkt, lineup, NULL) : NF_ACCEPT;
+}
+
+static noinline unsigned int forward_former(struct ringlb_packet *pkt, struct ringlb_flow *flow)
+{
+	const struct ringlb_lineup *lineup;
+	struct ringlb_backend *backend;
+
+	if (!ringlb_source_is_valid(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
+	backend = ringlb_former_track(flow, &pkt->tcp);
+	lineup = ringlb_backend_lineup(backend);
+	if (!lineup)
+		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_BACKEND_GONE);
+	ringlb_account(pkt, backend);
+	ringlb_set_mark(pkt, lineup);
+	return ringlb_direct(pkt, backend, lineup, NULL);
+}
+
+/*
+ * This packet goes to a backend by the backend's own address. An unsent flow that
+ * claims its tuple was forged or rejected, and must not take it for its request.
+ */
+static void pass_to_backend(const struct ringlb_packet *pkt)
+{
+	struct ringlb_flow *flow;
+
+	if (!atomic_read(ringlb_unsent(pkt->rn, pkt->tuple.addr, pkt->tuple.words)))
+		return;
+	flow = ringlb_flow_reversed(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
+	if (flow && ringlb_flow_is_unsent(flow))
+		ringlb_flow_remove(pkt->rn, flow);
+}
+
+static noinline unsigned int unknown(struct ringlb_packet *pkt)
+{
+	const struct ringlb_lineup *lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
+
+	if (!lineup) {
+		pass_to_backend(pkt);
+		ringlb_reply_unknown(pkt);
+		return NF_ACCEPT;
+	}
+	if (!ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+	return begin(pkt, lineup, NULL);
 }
 
 /* Any packet at the early hook that is no reply. @flow may be NULL. */
@@ -111,18 +165,25 @@ unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
 	const struct ringlb_lineup *lineup;
 
-	if (!flow) {
-		lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
-		if (lineup)
-			return begin(pkt, lineup);
-		ringlb_reply_unknown(pkt);
-		return NF_ACCEPT;
-	}
+	if (!flow)
+		return unknown(pkt);
+	if (!ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
 
 	lineup = ringlb_flow_lineup(flow);
-	if (unlikely(!lineup || pkt->malformed || ringlb_supersedes(pkt, flow, lineup)))
+	if (flow->is_direct) {
+		if (ringlb_former_owns(flow, &pkt->tcp))
+			return forward_former(pkt, flow);
+		if (lineup && !ringlb_direct_admits(pkt, flow, lineup, pkt->tuple.words))
+			return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
+	}
+	if (unlikely(!lineup || pkt->malformed || ringlb_supersedes(flow, &pkt->tcp, lineup))) {
+		/* The next flow may have another backend, and so another route. */
+		pkt->vetted = false;
 		return replace(pkt, flow);
-	ringlb_track(pkt, flow, RINGLB_REQUEST);
+	}
+	ringlb_track_packet(pkt, flow, RINGLB_REQUEST);
+	ringlb_set_mark(pkt, lineup);
 	return forward(pkt, flow, lineup);
 }
 
@@ -132,48 +193,20 @@ unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 	const struct ringlb_lineup *lineup;
 	struct ringlb_flow *flow;
 
-	if (pkt->state->hook == NF_INET_LOCAL_IN || pkt->malformed)
-		return NF_ACCEPT;
-	flow = ringlb_flow_reversed(pkt, RINGLB_KEY_REPLY);
+	flow = pkt->malformed ? NULL : ringlb_flow_reversed(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
 	if (!flow)
 		return NF_ACCEPT;
-
-	/* The client has reused the port, to reach the backend by its own address. */
-	if (unlikely(!(ringlb_flow_flags(flow) & RINGLB_OPEN)) &&
-	    ringlb_is_other_connection(flow, &pkt->tcp, RINGLB_REQUEST)) {
-		ringlb_flow_remove(pkt->rn, flow);
+	ringlb_flow_sent(pkt->rn, flow);
+	if (pkt->state->hook == NF_INET_LOCAL_IN ||
+	    (unlikely(!ringlb_flow_is_open(flow)) &&
+	     ringlb_track_ends_leftover(pkt->rn, flow, &pkt->tcp, RINGLB_REQUEST)))
 		return NF_ACCEPT;
-	}
 
+	if (ringlb_flow_last(flow) == RINGLB_KEY_RETURN &&
+	    ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_RETURN)) != NF_ACCEPT)
+		return NF_DROP;
 	lineup = ringlb_flow_lineup(flow);
 	if (lineup && lineup->opts.fastpath)
 		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REQUEST);
-	if (ringlb_flow_last(flow) != RINGLB_KEY_RETURN)
-		return NF_ACCEPT;
-	return ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_RETURN), RINGLB_DST);
-}
-
-/* Sends the next connection with this tuple to @backend, for a health check. */
-int ringlb_pin(struct ringlb_net *rn, struct ringlb_backend *backend,
-	       const struct ringlb_tuple *request)
-{
-	struct ringlb_opening o = {
-		.lineup = ringlb_service_lineup(backend->service),
-		.backend = backend,
-		.request = request,
-		.flags = RINGLB_PINNED | RINGLB_LOCAL,
-	};
-	struct ringlb_flow *flow;
-	bool pinned;
-
-	rcu_read_lock();
-	local_bh_disable();
-	flow = ringlb_flow_find(rn, request, RINGLB_KEY_REQUEST);
-	if (flow)
-		ringlb_flow_remove(rn, flow);
-	flow = ringlb_flow_open(rn, &o);
-	pinned = flow && flow->backend == backend;
-	local_bh_enable();
-	rcu_read_unlock();
-	return pinned ? 0 : -ENOSPC;
+	return NF_ACCEPT;
 }

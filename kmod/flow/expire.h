@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* How flows leave the table by age, or all at once. */
 #ifndef _RINGLB_EXPIRE_H
 #define _RINGLB_EXPIRE_H
 
-#include "flow/flow.h"
+#include "flow/state.h"
+
+/* Returns true if it did much work, which ends a batch sooner. */
+typedef bool ringlb_visit_fn(struct ringlb_net *rn, struct ringlb_flow *flow);
 
 u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup);
-bool ringlb_evict(struct ringlb_net *rn, u32 first_shard, bool spare_active);
+bool ringlb_flow_age(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flows_sweep(struct ringlb_net *rn, ringlb_visit_fn *visit);
 void ringlb_expire_start(struct ringlb_net *rn);
-void ringlb_expire_work(struct work_struct *work);
 void ringlb_flows_flush(struct ringlb_net *rn);
 
 #endif /* _RINGLB_EXPIRE_H */

@@ -1,55 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The flow table. A flow has one key for each tuple that its packets can bear,
- * and all keys are unique:
+ * The flow table. A flow has one key for each tuple that its packets can bear
+ * (see packet/key.h), and all keys are unique.
  *
- *	REQUEST	client -> VIP
- *	REPLY	backend -> client, as a firewall here sees it; only in NAT mode
- *	RETURN	backend -> the rewritten source; only with snat
- *
- * Rewriting a packet is giving it another key of its flow, or that key reversed.
- *
- * Packets read the table under RCU. A flow's membership, flags and shortcuts are
- * written under the lock of its shard, with BH off. The shard comes from the
- * client's address and port, so flows that compete for a key share it.
+ * Packets read the table under RCU. The lock of a flow's shard, taken with BH
+ * off, guards its keys' presence in the table, its flags and its place on a
+ * list. The shard comes from the client's address and port, so flows that compete
+ * for a REQUEST key share it. What every packet updates has no lock, and says so.
  */
 #ifndef _RINGLB_FLOW_H
 #define _RINGLB_FLOW_H
 
 #include <linux/rhashtable.h>
 
+#include "packet/key.h"
 #include "service/backend.h"
 
 #define RINGLB_SHARD_BITS	6
+#define RINGLB_UNSENT_BITS	10
 #define RINGLB_WALK_BATCH	256	/* flows, between chances to yield the CPU */
 
-enum ringlb_kind {
-	RINGLB_KEY_REQUEST,
-	RINGLB_KEY_REPLY,
-	RINGLB_KEY_RETURN,
-};
-
+/* Only flow/ reads or sets these; state.h has the questions and the transitions. */
 enum ringlb_flow_flag {
 	RINGLB_OPEN		= BIT(0),	/* counted on its backend */
-	RINGLB_ANSWERED		= BIT(1),
-	RINGLB_CONFIRMED	= BIT(2),	/* the client has heard the answer */
-	RINGLB_CLIENT_FIN	= BIT(3),
-	RINGLB_BACKEND_FIN	= BIT(4),
-	RINGLB_CLOSED		= BIT(5),
-	RINGLB_CUT		= BIT(6),	/* its packets are refused */
-	RINGLB_DETACHED		= BIT(7),	/* its REQUEST key is not in the table */
-	RINGLB_CANDIDATE	= BIT(8),	/* of "adopt probe" */
-	RINGLB_PINNED		= BIT(9),	/* a health check */
-	RINGLB_TRACKED		= BIT(10),	/* conntrack knows it too */
-	RINGLB_LOCAL		= BIT(11),	/* its client is on this host */
-	RINGLB_REMOVED		= BIT(12),
+	RINGLB_UNSENT		= BIT(1),	/* the host has let no request of it through yet */
+	RINGLB_ANSWERED		= BIT(2),
+	RINGLB_CONFIRMED	= BIT(3),	/* the client has heard the answer */
+	RINGLB_CLIENT_FIN	= BIT(4),
+	RINGLB_BACKEND_FIN	= BIT(5),
+	RINGLB_CLOSED		= BIT(6),
+	RINGLB_CUT		= BIT(7),	/* its packets are refused */
+	RINGLB_SEVERED		= BIT(8),	/* cut while it was a live connection */
+	RINGLB_STALLED		= BIT(9),	/* idle, and half closed or its backend is down */
+	RINGLB_DORMANT		= BIT(10),	/* idle for long */
+	RINGLB_DETACHED		= BIT(11),	/* its REQUEST key is not in the table */
+	RINGLB_CANDIDATE	= BIT(12),	/* of "adopt probe" */
+	RINGLB_PINNED		= BIT(13),	/* a health check */
+	RINGLB_TRACKED		= BIT(14),	/* conntrack knows it too */
+	RINGLB_REMOVED		= BIT(15),
 };
 
-/* The order in which flows give way; the last never does. */
+/* The order in which flows give way in a full table; the last never does. */
 enum ringlb_rank {
+	RINGLB_RANK_CUT,
 	RINGLB_RANK_UNANSWERED,
 	RINGLB_RANK_ANSWERED,
 	RINGLB_RANK_ACTIVE,
+	RINGLB_RANK_STALLED,
+	RINGLB_RANK_DORMANT,
 	RINGLB_RANK_PROTECTED,
 };
 
@@ -64,77 +62,90 @@ struct ringlb_key {
 	struct ringlb_tuple tuple;
 };
 
-/* One TCP sender. Written with no lock: a lost update heals as a stray does. */
+/*
+ * One TCP sender. Updated without a lock. If two CPUs race, the values are stale
+ * until a later segment brings them up to date.
+ */
 struct ringlb_sender {
-	u32 end;
+	u32 end;	/* the next sequence number that it will send */
 	u32 ack;
 };
 
-/* What the fast path has learned of one direction. */
+/* What the fast path has learned of one direction. Written under the shard's lock. */
 struct ringlb_shortcut {
 	struct dst_entry __rcu *dst;
 	u32 cookie;
 	int iif;
 };
 
-/* 128 bytes with two IPv4 keys: one slab object, on cache lines of its own. */
+/*
+ * The connection that had a direct flow's tuple before it. No backend's answer
+ * shows here whether a SYN was real, so the two are served side by side.
+ */
+struct ringlb_former {
+	struct ringlb_backend *backend;	/* held; NULL if there was none */
+	struct ringlb_sender client;
+};
+
+/* What a direct flow has in place of shortcuts. Updated without a lock. */
+struct ringlb_direct {
+	int iif;		/* where its source was last found valid */
+	u32 epoch;		/* and in which state of the host's routes */
+	u32 doubted_since;	/* jiffies of a SYN that the client has not belied */
+	u32 former_used;	/* jiffies */
+	struct ringlb_former former;
+};
+
 struct ringlb_flow {
 	union {
 		struct list_head rank_node;
 		struct rcu_head rcu;
 	};
 	struct ringlb_backend *backend;
-	u32 used;	/* jiffies */
+	u32 used;	/* jiffies and RINGLB_REFERENCED; no lock */
 	u16 flags;
-	u8 nr_keys;
-	u8 strays;
+	u8 strays;	/* the tracker's; no lock */
+
+	/* These never change. */
+	u8 nr_keys : 2;
+	u8 is_direct : 1;	/* nothing is rewritten, and no reply is seen */
+	u8 is_connection : 1;
+	u8 is_local : 1;	/* its client is on this host */
+	u8 is_adopted : 1;	/* it was first seen in mid-stream */
+
 	struct ringlb_sender sender[2];
-	struct ringlb_shortcut shortcut[2];
+	union {
+		struct ringlb_shortcut shortcut[2];
+		struct ringlb_direct direct;
+	};
 	u8 keys[] __aligned(sizeof(void *));
 };
 
-/* A flow to be opened. With RINGLB_OPEN, the backend has counted it already. */
-struct ringlb_opening {
-	const struct ringlb_lineup *lineup;
-	struct ringlb_backend *backend;
-	const struct ringlb_tuple *request;
-	struct ringlb_sender sender[2];
-	u16 flags;
-	bool midstream;			/* so its source cannot be rewritten */
-	enum ringlb_counter failure;	/* set if it is not opened */
-};
+/* A packet sets this bit of "used", and eviction clears it: a second chance. */
+#define RINGLB_REFERENCED	1U
 
-/* flow.c */
+#define RINGLB_KEY_SIZE(words)							\
+	(ALIGN(offsetof(struct ringlb_key, tuple.addr), sizeof(void *)) +	\
+	 2 * (words) * sizeof(__be32))
+
+/* The commonest flow, NAT over IPv4, is one slab object on cache lines of its own. */
+static_assert(sizeof(struct ringlb_flow) + 2 * RINGLB_KEY_SIZE(RINGLB_IPV4_WORDS) <= 128);
+
 int ringlb_flows_init(struct ringlb_net *rn);
 void ringlb_flows_free(struct ringlb_net *rn);
 struct ringlb_key *ringlb_key_find(struct ringlb_net *rn, const struct ringlb_tuple *t);
 struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *key);
 void ringlb_key_remove(struct ringlb_net *rn, struct ringlb_key *key);
-void ringlb_flow_enlist(struct ringlb_shard *shard, struct ringlb_flow *flow);
-void ringlb_flow_release(struct ringlb_net *rn, struct ringlb_flow *flow);
-void ringlb_flow_remove_locked(struct ringlb_net *rn, struct ringlb_flow *flow);
-void ringlb_flow_remove(struct ringlb_net *rn, struct ringlb_flow *flow);
-void ringlb_flow_mark(struct ringlb_net *rn, struct ringlb_flow *flow, u16 flags);
-void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow);
-bool ringlb_flow_promote(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_free(struct ringlb_flow *flow);
 void ringlb_flow_walk_start(struct rhashtable_iter *iter) __acquires(RCU);
 struct ringlb_flow *ringlb_flow_walk(struct rhashtable_iter *iter);
-
-/* open.c */
-struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_opening *o);
-
-static inline size_t ringlb_key_size(unsigned int words)
-{
-	return ALIGN(offsetof(struct ringlb_key, tuple.addr), sizeof(void *)) +
-	       2 * words * sizeof(__be32);
-}
 
 static inline struct ringlb_key *ringlb_flow_key(const struct ringlb_flow *flow,
 						 enum ringlb_kind kind)
 {
 	struct ringlb_key *first = (struct ringlb_key *)flow->keys;
 
-	return (void *)first + kind * ringlb_key_size(first->tuple.words);
+	return (void *)first + kind * RINGLB_KEY_SIZE(first->tuple.words);
 }
 
 static inline struct ringlb_tuple *ringlb_flow_tuple(const struct ringlb_flow *flow,
@@ -145,7 +156,7 @@ static inline struct ringlb_tuple *ringlb_flow_tuple(const struct ringlb_flow *f
 
 static inline struct ringlb_flow *ringlb_key_flow(const struct ringlb_key *key)
 {
-	return (void *)key - key->tuple.kind * ringlb_key_size(key->tuple.words) -
+	return (void *)key - key->tuple.kind * RINGLB_KEY_SIZE(key->tuple.words) -
 	       offsetof(struct ringlb_flow, keys);
 }
 
@@ -165,29 +176,18 @@ static inline enum ringlb_kind ringlb_flow_last(const struct ringlb_flow *flow)
 	return flow->nr_keys - 1;
 }
 
-/* Direct return or a tunnel: nothing is rewritten, and no reply is seen. */
-static inline bool ringlb_flow_is_direct(const struct ringlb_flow *flow)
-{
-	return ringlb_flow_last(flow) == RINGLB_KEY_REQUEST;
-}
-
-static inline bool ringlb_flow_is_tcp(const struct ringlb_flow *flow)
-{
-	return ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol == IPPROTO_TCP;
-}
-
 static inline u16 ringlb_flow_flags(const struct ringlb_flow *flow)
 {
 	return READ_ONCE(flow->flags);
 }
 
-/* Neither opening nor closing, which a firewall must see. */
-static inline bool ringlb_flow_is_steady(const struct ringlb_flow *flow)
+static inline void ringlb_flow_touch(struct ringlb_flow *flow)
 {
-	const u16 ending = RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
-	u16 needed = RINGLB_OPEN | (ringlb_flow_is_tcp(flow) ? RINGLB_CONFIRMED : 0);
+	u32 now = (u32)jiffies | RINGLB_REFERENCED;
 
-	return (ringlb_flow_flags(flow) & (needed | ending)) == needed;
+	/* Most packets then leave the cache line clean. */
+	if (READ_ONCE(flow->used) != now)
+		WRITE_ONCE(flow->used, now);
 }
 
 static inline u32 ringlb_flow_idle(const struct ringlb_flow *flow)
@@ -219,6 +219,16 @@ static inline struct ringlb_shard *ringlb_flow_shard(const struct ringlb_net *rn
 	return &rn->shards[ringlb_shard_index(rn, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST))];
 }
 
+/*
+ * How many flows of this client, and of those that hash like it, are unsent. It
+ * is nearly always 0, and then the hooks need not look for any.
+ */
+static __always_inline atomic_t *ringlb_unsent(const struct ringlb_net *rn, const __be32 *client,
+					       unsigned int words)
+{
+	return &rn->unsent[hash_32((__force u32)client[words - 1], RINGLB_UNSENT_BITS)];
+}
+
 /* Where a request with this tuple is answered from, if its source is kept. */
 static __always_inline void ringlb_reply_tuple(struct ringlb_tuple *reply,
 					       const struct ringlb_tuple *request,
@@ -226,7 +236,7 @@ static __always_inline void ringlb_reply_tuple(struct ringlb_tuple *reply,
 					       unsigned int words)
 {
 	ringlb_tuple_make(reply, request->protocol, words, backend->addr.word,
-			  htons(backend->port) ?: request->port[RINGLB_DST],
+			  htons(READ_ONCE(backend->port)) ?: request->port[RINGLB_DST],
 			  request->addr, request->port[RINGLB_SRC]);
 }
 

@@ -5,7 +5,7 @@
 
 #include "flow/flow.h"
 
-/* Spares the first 12,000 flows the rehashing, at 256 KiB. */
+/* 256 KiB, and the table need not grow until it has 12,000 flows. */
 #define RINGLB_MIN_BUCKETS	32768
 
 static __always_inline u32 ringlb_key_hash(const void *data, u32 len, u32 seed)

@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * TCP state. Every segment is forwarded, whatever its numbers. But only one that
- * follows on from what was seen may change the state, so that a stray segment
- * or a blind reset does not end a flow.
+ * follows on from what was seen may change the state, so that someone who does
+ * not know the sequence numbers cannot end a flow. Any other segment is a stray.
  */
 #include "flow/track.h"
 
 /* How much may be lost before it reaches this host, with tracking kept up. */
 #define MAX_HOLE	BIT(18)
-/* After this many strays in a row, it is the tracker that is wrong. */
-#define MAX_STRAYS	8
+/* Less than a client waits to send its SYN again, and more than a challenge ACK takes. */
+#define SYN_PATIENCE	(HZ * 3 / 4)
+
+/* flow->strays: what has come since the last segment that followed on. */
+#define MAX_STRAYS	8	/* from the backend, in the low bits; then the tracker is wrong */
+#define STRAY_COUNT	0x0f
+#define STRAY_SYN	BIT(4)	/* a SYN went to the flow's backend */
+#define STRAY_DOUBT	BIT(5)	/* one went, after a quiet time, to a backend that is down */
 
 /*
- * Until the flow is confirmed, the client's "ack" is the lowest number that
- * would confirm it.
+ * Takes both senders' numbers from one segment. Until the flow is confirmed, the
+ * client's "ack" is the lowest number that would confirm it.
  */
 void ringlb_track_start(struct ringlb_sender sender[2], const struct ringlb_segment *seg,
 			enum ringlb_dir dir)
@@ -35,43 +41,90 @@ static bool follows_on(const struct ringlb_flow *flow, const struct ringlb_segme
 	return seg->seq == flow->sender[dir].end || seg->seq == flow->sender[!dir].ack;
 }
 
+/* Segments before it were lost, or took another way. Then the other number must fit. */
 static bool follows_hole(const struct ringlb_flow *flow, const struct ringlb_segment *seg,
 			 enum ringlb_dir dir)
 {
-	return seg->seq - flow->sender[dir].end < MAX_HOLE && seg->end != seg->seq &&
-	       (ringlb_flow_is_direct(flow) || seg->ack == flow->sender[!dir].end);
-}
+	const struct ringlb_sender *sender = &flow->sender[dir];
+	u32 hole = seg->seq - sender->end;
 
-/* Anyone can send as the client, so its strays count only with no backend to ask. */
-static bool lost_track(struct ringlb_flow *flow, enum ringlb_dir dir)
-{
-	if (dir == RINGLB_REQUEST && !ringlb_flow_is_direct(flow))
+	if (!flow->is_direct)
+		return hole < MAX_HOLE && seg->end != seg->seq &&
+		       seg->ack == flow->sender[!dir].end;
+	if (!(seg->flags & TCPHDR_ACK) || !after(seg->seq, sender->end))
 		return false;
-	return ++flow->strays >= MAX_STRAYS;
+	return seg->ack == sender->ack ||
+	       (hole < RINGLB_SEQ_NEAR && seg->ack - sender->ack < RINGLB_ACK_NEAR);
 }
 
-static u16 fin_flags(const struct ringlb_flow *flow, const struct ringlb_segment *seg,
-		     enum ringlb_dir dir)
+/*
+ * Should a stray be believed after all? Anyone can send as the client. So its
+ * strays count only in a direct flow that has been silent for long since a SYN:
+ * then the port has been used again, and the old connection is gone. The backend's
+ * count if there are several, and they acknowledge about what the client has sent.
+ */
+static bool lost_track(struct ringlb_flow *flow, const struct ringlb_segment *seg,
+		       enum ringlb_dir dir)
+{
+	u8 strays = READ_ONCE(flow->strays);
+
+	if (ringlb_segment_is_control(seg))
+		return false;
+	if (flow->is_direct)
+		return strays & STRAY_SYN &&
+		       (u32)jiffies - READ_ONCE(flow->direct.doubted_since) >= RINGLB_DORMANT_TIME;
+	if (dir == RINGLB_REQUEST ||
+	    ringlb_seq_distance(seg->ack, flow->sender[RINGLB_REQUEST].end) >= RINGLB_ACK_NEAR)
+		return false;
+	WRITE_ONCE(flow->strays, strays + 1);
+	return (strays & STRAY_COUNT) + 1 >= MAX_STRAYS;
+}
+
+static u16 fin_flag(const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
 	if (likely(!(seg->flags & TCPHDR_FIN)))
 		return 0;
-	if (ringlb_flow_is_direct(flow))
-		return RINGLB_CLOSED;
 	return dir == RINGLB_REQUEST ? RINGLB_CLIENT_FIN : RINGLB_BACKEND_FIN;
 }
 
-/* The backend's first word, or its SYN-ACK: both set the numbers afresh. */
-static u16 track_answer(struct ringlb_flow *flow, const struct ringlb_segment *seg)
+/* Does this reply answer the flow's last request, by its numbers? */
+bool ringlb_track_is_answer(const struct ringlb_flow *flow, const struct ringlb_segment *seg)
 {
-	u16 learned = RINGLB_ANSWERED | fin_flags(flow, seg, RINGLB_REPLY);
+	const struct ringlb_sender *client = &flow->sender[RINGLB_REQUEST];
 
-	if (seg->flags & TCPHDR_RST)
-		return RINGLB_ANSWERED | RINGLB_CLOSED;
+	return flow->is_connection && ((seg->flags & TCPHDR_ACK && seg->ack == client->end) ||
+				       (flow->is_adopted && seg->seq == client->ack));
+}
+
+/* A SYN-ACK counts only while a SYN is waiting for one. */
+static bool is_first_word(const struct ringlb_flow *flow, const struct ringlb_segment *seg,
+			  u16 flags)
+{
+	return !(flags & RINGLB_ANSWERED) ||
+	       ((seg->flags & (TCPHDR_SYN | TCPHDR_RST)) == TCPHDR_SYN &&
+		(!(flags & RINGLB_CONFIRMED) || READ_ONCE(flow->strays) & STRAY_SYN));
+}
+
+/* The backend's first word sets the numbers afresh. */
+static void track_answer(struct ringlb_net *rn, struct ringlb_flow *flow,
+			 const struct ringlb_segment *seg)
+{
+	u16 learned = RINGLB_ANSWERED | fin_flag(seg, RINGLB_REPLY), forgotten = 0;
+
+	if (seg->flags & TCPHDR_RST) {
+		if (!flow->is_adopted || ringlb_track_is_answer(flow, seg))
+			ringlb_flow_update(rn, flow, RINGLB_ANSWERED | RINGLB_CLOSED, 0);
+		return;
+	}
 	/* In an adopted flow, the client's acknowledgment came first. */
 	if (!(seg->flags & TCPHDR_SYN) && seg->seq == flow->sender[RINGLB_REQUEST].ack)
 		learned |= RINGLB_CONFIRMED;
+	/* It has accepted a stray SYN, so the old connection is gone, and its FIN with it. */
+	if (seg->flags & TCPHDR_SYN && READ_ONCE(flow->strays) & STRAY_SYN)
+		forgotten = RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
+	WRITE_ONCE(flow->strays, 0);
 	ringlb_track_start(flow->sender, seg, RINGLB_REPLY);
-	return learned;
+	ringlb_flow_update(rn, flow, learned, forgotten);
 }
 
 static u16 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segment *seg,
@@ -80,13 +133,13 @@ static u16 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segme
 	u32 lowest = flow->sender[RINGLB_REQUEST].ack;
 
 	if (seg->flags & TCPHDR_SYN) {
-		if (!(flags & RINGLB_ANSWERED))
+		if (!(flags & RINGLB_ANSWERED) && !flow->is_adopted)
 			ringlb_track_start(flow->sender, seg, RINGLB_REQUEST);
 		return 0;
 	}
 	if (!(seg->flags & TCPHDR_ACK))
 		return 0;
-	if (ringlb_flow_is_direct(flow))
+	if (flow->is_direct)
 		return follows_on(flow, seg, RINGLB_REQUEST) ?
 		       RINGLB_ANSWERED | RINGLB_CONFIRMED : 0;
 	if (flags & RINGLB_ANSWERED &&
@@ -96,58 +149,135 @@ static u16 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segme
 }
 
 /* Returns the flags that the segment earns its flow. */
-u16 ringlb_track_tcp(struct ringlb_flow *flow, const struct ringlb_segment *seg,
-		     enum ringlb_dir dir)
+static __always_inline u16 follow(struct ringlb_flow *flow, const struct ringlb_segment *seg,
+				  enum ringlb_dir dir, u16 flags)
 {
-	u16 flags = ringlb_flow_flags(flow), learned = 0;
+	u16 learned = 0;
 
-	if (dir == RINGLB_REPLY && unlikely(!(flags & RINGLB_ANSWERED) ||
-					    (seg->flags & (TCPHDR_SYN | TCPHDR_RST)) == TCPHDR_SYN))
-		return track_answer(flow, seg);
 	if (unlikely(seg->flags & TCPHDR_RST))
 		return follows_on(flow, seg, dir) ? RINGLB_CLOSED : 0;
 	if (dir == RINGLB_REQUEST && unlikely(!(flags & RINGLB_CONFIRMED)))
 		learned = track_unconfirmed(flow, seg, flags);
 
 	if (unlikely(!follows_on(flow, seg, dir)) &&
-	    !follows_hole(flow, seg, dir) && !lost_track(flow, dir))
+	    !follows_hole(flow, seg, dir) && !lost_track(flow, seg, dir))
 		return learned;
 
-	flow->strays = 0;
+	WRITE_ONCE(flow->strays, 0);
 	flow->sender[dir].end = seg->end;
 	if (seg->flags & TCPHDR_ACK &&
-	    (dir == RINGLB_REPLY || (flags | learned) & RINGLB_CONFIRMED))
+	    (dir == RINGLB_REPLY || (flags | learned) & RINGLB_CONFIRMED || flow->is_direct))
 		flow->sender[dir].ack = seg->ack;
-	return learned | fin_flags(flow, seg, dir);
+	return learned | fin_flag(seg, dir);
+}
+
+/* A stray SYN or a repeated FIN gets nothing done, and must not make a flow look busy. */
+static bool is_futile(const struct ringlb_flow *flow, const struct ringlb_segment *seg,
+		      enum ringlb_dir dir, u16 flags)
+{
+	if (seg->flags & TCPHDR_SYN)
+		return dir == RINGLB_REQUEST && READ_ONCE(flow->strays) & STRAY_SYN;
+	return flags & fin_flag(seg, dir) && flags & RINGLB_OPEN;
+}
+
+void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
+		      const struct ringlb_segment *seg, enum ringlb_dir dir)
+{
+	u16 learned, flags = ringlb_flow_flags(flow);
+
+	if (likely(!(seg->flags & (TCPHDR_SYN | TCPHDR_FIN))) || !is_futile(flow, seg, dir, flags))
+		ringlb_flow_touch(flow);
+
+	if (dir == RINGLB_REPLY && unlikely(is_first_word(flow, seg, flags))) {
+		track_answer(rn, flow, seg);
+		return;
+	}
+	learned = follow(flow, seg, dir, flags);
+	if (unlikely(learned & ~flags))
+		ringlb_flow_update(rn, flow, learned, 0);
+}
+
+/* Is it at the client's last sequence number or just before, as a retransmission is? */
+static bool repeats(const struct ringlb_flow *flow, u32 seq)
+{
+	return flow->sender[RINGLB_REQUEST].end - seq <= U16_MAX;
 }
 
 /*
- * A SYN on a live connection may be blind, so it goes to the same backend, whose
- * challenge sorts it out, unless that is down. Any other, but for a
- * retransmission, is a new flow.
+ * A SYN on a live connection may be forged, so it goes to the same backend. If the
+ * client has really started anew, it answers that backend's challenge with a valid
+ * reset (RFC 5961). A backend that is down gets one chance to make the challenge.
  */
-bool ringlb_syn_supersedes(const struct ringlb_flow *flow, const struct ringlb_segment *syn)
+static bool outlasts_connection(struct ringlb_flow *flow)
 {
-	const struct ringlb_backend *backend = flow->backend;
-	u16 flags = ringlb_flow_flags(flow);
+	u8 strays = READ_ONCE(flow->strays);
 
-	if (flags & (RINGLB_CLOSED | RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN))
-		return true;
-	if (flags & RINGLB_PINNED)
-		return false;
-	if (flags & RINGLB_CONFIRMED)
-		return READ_ONCE(backend->down);
-	/* Data on a SYN is not sent again, and need not have been accepted. */
-	if (flow->sender[RINGLB_REQUEST].end - (syn->seq + 1) > U16_MAX)
-		return true;
-	return !(flags & RINGLB_ANSWERED) &&
-	       (READ_ONCE(backend->down) || READ_ONCE(backend->draining));
+	if (flow->is_direct && !(strays & STRAY_SYN))
+		WRITE_ONCE(flow->direct.doubted_since, (u32)jiffies);
+	if (READ_ONCE(flow->backend->down) && ringlb_flow_idle(flow) >= SYN_PATIENCE) {
+		if (strays & STRAY_DOUBT)
+			return true;
+		strays |= STRAY_DOUBT;
+		ringlb_flow_touch(flow);
+	}
+	WRITE_ONCE(flow->strays, strays | STRAY_SYN);
+	return false;
 }
 
-/* Is this the handshake of some connection other than the one tracked? */
-bool ringlb_is_other_connection(const struct ringlb_flow *flow,
+/* For a SYN, or any request of an unsent flow. It notes a SYN that it lets pass. */
+bool ringlb_tcp_supersedes(struct ringlb_flow *flow, const struct ringlb_segment *seg)
+{
+	const struct ringlb_backend *backend = flow->backend;
+	bool down = READ_ONCE(backend->down), leaving = down || READ_ONCE(backend->draining);
+	u16 flags = ringlb_flow_flags(flow);
+
+	if (!ringlb_segment_is_syn(seg))
+		return flags & RINGLB_UNSENT && !repeats(flow, seg->seq);
+	if (flags & RINGLB_PINNED)
+		return flags & (RINGLB_CLOSED | RINGLB_CLIENT_FIN);
+	if (!(flags & RINGLB_OPEN))
+		return true;
+
+	if (!(flags & RINGLB_CONFIRMED) && !flow->is_adopted && repeats(flow, seg->seq + 1))
+		return !(flags & RINGLB_ANSWERED) && leaving;
+	if (flags & RINGLB_UNSENT || (!(flags & RINGLB_ANSWERED) && !flow->is_adopted))
+		return true;
+	/* The new flow goes on serving the old connection; see former.h. */
+	if (flow->is_direct && (down || !(flags & RINGLB_CONFIRMED)))
+		return true;
+	return outlasts_connection(flow);
+}
+
+/*
+ * For a reply that opens or ends a connection. False if it answers a stray SYN in a
+ * way that the client should not hear: the client then sends its SYN again.
+ */
+bool ringlb_track_admits_reply(struct ringlb_net *rn, struct ringlb_flow *flow,
+			       const struct ringlb_segment *seg)
+{
+	if (!(READ_ONCE(flow->strays) & STRAY_SYN))
+		return true;
+	/* A refusal of a SYN has no sequence number of its own. */
+	if (seg->flags & TCPHDR_RST)
+		return seg->seq || !READ_ONCE(flow->backend->down);
+	if (!(seg->flags & TCPHDR_SYN) || !READ_ONCE(flow->backend->draining))
+		return true;
+	/* A draining backend has accepted a new connection, and should take none. */
+	ringlb_track_start(flow->sender, seg, RINGLB_REPLY);
+	ringlb_flow_retire(rn, flow);
+	return false;
+}
+
+/*
+ * A client may use the port of a closed flow again, to reach the backend by its own
+ * address. Removes the flow, and returns true, if this is such a handshake.
+ */
+bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 				const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
-	return seg->flags & TCPHDR_SYN &&
-	       (dir == RINGLB_REPLY ? seg->ack : seg->end) != flow->sender[RINGLB_REQUEST].end;
+	if (!(seg->flags & TCPHDR_SYN) || ringlb_flow_is_open(flow) ||
+	    (dir == RINGLB_REPLY ? seg->ack : seg->end) == flow->sender[RINGLB_REQUEST].end)
+		return false;
+	ringlb_flow_remove(rn, flow);
+	return true;
 }

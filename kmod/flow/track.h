@@ -1,48 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What a flow's packets do to its state. A new protocol's tracker is called from here. */
 #ifndef _RINGLB_TRACK_H
 #define _RINGLB_TRACK_H
 
-#include "flow/flow.h"
-#include "packet/packet.h"
+#include "flow/state.h"
+#include "packet/segment.h"
 
 void ringlb_track_start(struct ringlb_sender sender[2], const struct ringlb_segment *seg,
 			enum ringlb_dir dir);
-u16 ringlb_track_tcp(struct ringlb_flow *flow, const struct ringlb_segment *seg,
-		     enum ringlb_dir dir);
-bool ringlb_syn_supersedes(const struct ringlb_flow *flow, const struct ringlb_segment *syn);
-bool ringlb_is_other_connection(const struct ringlb_flow *flow,
+void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
+		      const struct ringlb_segment *seg, enum ringlb_dir dir);
+bool ringlb_tcp_supersedes(struct ringlb_flow *flow, const struct ringlb_segment *seg);
+bool ringlb_track_is_answer(const struct ringlb_flow *flow, const struct ringlb_segment *seg);
+bool ringlb_track_admits_reply(struct ringlb_net *rn, struct ringlb_flow *flow,
+			       const struct ringlb_segment *seg);
+bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 				const struct ringlb_segment *seg, enum ringlb_dir dir);
 
-/* Notes one packet of the flow, and counts it on the backend. */
-static __always_inline void ringlb_track(const struct ringlb_packet *pkt,
-					 struct ringlb_flow *flow, enum ringlb_dir dir)
+/* Notes one packet of the flow, and counts it on the backend as @packets and @bytes. */
+static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_flow *flow,
+					 const struct ringlb_segment *seg, enum ringlb_dir dir,
+					 u32 packets, u32 bytes)
 {
 	u16 learned, flags = ringlb_flow_flags(flow);
-	u32 now = (u32)jiffies;
 
-	if (READ_ONCE(flow->used) != now)
-		WRITE_ONCE(flow->used, now);
+	if (likely(!(flags & RINGLB_PINNED)))
+		ringlb_backend_account(flow->backend, dir, packets, bytes);
+	if (flow->is_connection) {
+		ringlb_track_tcp(rn, flow, seg, dir);
+		return;
+	}
 
-	if (pkt->tuple.protocol == IPPROTO_TCP)
-		learned = ringlb_track_tcp(flow, &pkt->tcp, dir);
-	else if (dir == RINGLB_REPLY)
+	ringlb_flow_touch(flow);
+	if (dir == RINGLB_REPLY)
 		learned = RINGLB_ANSWERED;
 	else
 		learned = flags & RINGLB_ANSWERED ? RINGLB_CONFIRMED : 0;
 	if (unlikely(learned & ~flags))
-		ringlb_flow_mark(pkt->rn, flow, learned);
-
-	if (likely(!(flags & RINGLB_PINNED)))
-		ringlb_backend_account(flow->backend, dir, ringlb_segments(pkt->skb), pkt->skb->len);
+		ringlb_flow_update(rn, flow, learned, 0);
 }
 
 /* Does this request start a new flow on the tuple of @flow? */
-static __always_inline bool ringlb_supersedes(const struct ringlb_packet *pkt,
-					      const struct ringlb_flow *flow,
+static __always_inline bool ringlb_supersedes(struct ringlb_flow *flow,
+					      const struct ringlb_segment *seg,
 					      const struct ringlb_lineup *lineup)
 {
-	if (pkt->tuple.protocol == IPPROTO_TCP)
-		return ringlb_is_syn(pkt) && ringlb_syn_supersedes(flow, &pkt->tcp);
+	if (flow->is_connection)
+		return unlikely(seg->flags & TCPHDR_SYN || ringlb_flow_is_unsent(flow)) &&
+		       ringlb_tcp_supersedes(flow, seg);
 	if (unlikely(READ_ONCE(flow->backend->down)))
 		return !(ringlb_flow_flags(flow) & RINGLB_PINNED);
 	return ringlb_flow_idle(flow) >= lineup->idle;

@@ -1,57 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/icmp.h>
 #include <linux/netfilter_bridge.h>
-#include <net/ip6_checksum.h>
 
-#include "flow/flow.h"
+#include "packet/iprule.h"
+#include "packet/ipsec.h"
 #include "packet/nat.h"
 #include "packet/rewrite.h"
-#include "packet/route.h"
-
-static void sum_error(struct ringlb_packet *pkt)
-{
-	struct sk_buff *skb = pkt->skb;
-	struct icmphdr *icmp = (void *)skb->data + pkt->icmp_offset;
-	u32 len = skb->len - pkt->icmp_offset;
-	__wsum sum;
-
-	icmp->checksum = 0;
-	sum = csum_partial(icmp, len, 0);
-	if (ringlb_is_ipv4(pkt->tuple.words))
-		icmp->checksum = csum_fold(sum);
-	else
-		icmp->checksum = csum_ipv6_magic(&ipv6_hdr(skb)->saddr, &ipv6_hdr(skb)->daddr,
-						 len, IPPROTO_ICMPV6, sum);
-	skb->ip_summed = CHECKSUM_NONE;
-}
-
-/*
- * A router's own address stays on its error, for traceroute. But a backend that
- * needs snat may have no route to that address, and would discard the error.
- */
-void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
-			  enum ringlb_side first)
-{
-	const __be32 *saddr = ringlb_tuple_addr(to, first);
-	const __be32 *daddr = ringlb_tuple_addr(to, first ^ 1);
-	unsigned int check = pkt->thoff + ringlb_checksum_offset(to->protocol);
-	const __be32 *sender = ringlb_skb_addr(pkt->skb, to->words, RINGLB_SRC);
-	u8 *data = pkt->skb->data;
-	__wsum diff;
-
-	diff = ringlb_rewrite_ip(data + pkt->icmp_offset + sizeof(struct icmphdr), daddr, saddr,
-				 to->words);
-	diff = csum_add(diff, ringlb_rewrite_ports(data + pkt->thoff, to->port[first ^ 1],
-						   to->port[first]));
-	if (check + sizeof(__sum16) <= pkt->skb->len)
-		ringlb_adjust_checksum((__sum16 *)(data + check), to->protocol, diff);
-
-	if (to->kind == RINGLB_KEY_RETURN ||
-	    ringlb_words_equal(sender, pkt->tuple.addr, to->words))
-		sender = saddr;
-	ringlb_rewrite_ip(data, sender, daddr, to->words);
-	sum_error(pkt);
-}
 
 static __always_inline bool rewrite(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 				    enum ringlb_side first)
@@ -61,9 +14,9 @@ static __always_inline bool rewrite(struct ringlb_packet *pkt, const struct ring
 }
 
 /*
- * br_netfilter would take a changed destination for DNAT and bridge the frame
- * there, never out of the port that it came by. Unaware, it passes the frame up
- * to be routed.
+ * If br_netfilter saw that the destination has changed, it would bridge the frame
+ * there, and a bridge never sends a frame out of the port that it came by. So
+ * change its record of the destination too, and it passes the frame up for routing.
  */
 static bool hide_from_bridge(struct sk_buff *skb, unsigned int words)
 {
@@ -82,12 +35,36 @@ static bool hide_from_bridge(struct sk_buff *skb, unsigned int words)
 	return true;
 }
 
+/* The stack checks IPsec policy after this, and will see only the new tuple. */
+static noinline unsigned int rewrite_decrypted(struct ringlb_packet *pkt,
+					       const struct ringlb_tuple *to,
+					       enum ringlb_side first)
+{
+	int dir = ringlb_ipsec_direction(pkt, ringlb_tuple_addr(to, first ^ 1));
+
+	if (!ringlb_ipsec_check(pkt, dir))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+	if (!rewrite(pkt, to, first))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
+	ringlb_ipsec_hand_over(pkt, dir);
+	return NF_ACCEPT;
+}
+
+static __always_inline unsigned int rewrite_incoming(struct ringlb_packet *pkt,
+						     const struct ringlb_tuple *to,
+						     enum ringlb_side first)
+{
+	if (unlikely(secpath_exists(pkt->skb)))
+		return rewrite_decrypted(pkt, to, first);
+	return rewrite(pkt, to, first) ? NF_ACCEPT : ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
+}
+
 /* Before routing, or with a route that no longer fits. */
 unsigned int ringlb_nat_early(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			      enum ringlb_side first)
 {
-	if (!rewrite(pkt, to, first))
-		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
+	if (rewrite_incoming(pkt, to, first) != NF_ACCEPT)
+		return NF_DROP;
 
 	if (ringlb_is_local_out(pkt))
 		return ringlb_route_again(pkt) ? NF_ACCEPT :
@@ -97,15 +74,60 @@ unsigned int ringlb_nat_early(struct ringlb_packet *pkt, const struct ringlb_tup
 	       ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
 }
 
-/* After routing, where the destination address stays. */
-unsigned int ringlb_nat_late(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
-			     enum ringlb_side first)
+static noinline unsigned int rewrite_for_socket(struct ringlb_packet *pkt,
+						const struct ringlb_tuple *to)
 {
-	if (!rewrite(pkt, to, first))
-		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
-
 	/* Early demux found its socket by the old tuple. */
-	if (pkt->state->hook == NF_INET_LOCAL_IN)
-		skb_orphan(pkt->skb);
+	skb_orphan(pkt->skb);
+	return rewrite_incoming(pkt, to, RINGLB_DST);
+}
+
+/* A bridge cannot encrypt, so what should be encrypted must not leave. */
+static bool may_be_bridged(struct ringlb_packet *pkt, const struct ringlb_tuple *sent)
+{
+	struct dst_entry *dst = ringlb_route_to(pkt, ringlb_tuple_addr(sent, RINGLB_DST), NULL);
+	bool allowed = !dst || ringlb_ipsec_lets_out(pkt, sent, dst, false);
+
+	dst_release(dst);
+	return allowed;
+}
+
+/* The packet was routed by its old source. Rules and IPsec may treat the new one otherwise. */
+static noinline unsigned int route_new_source(struct ringlb_packet *pkt,
+					      const struct ringlb_tuple *to)
+{
+	bool ipsec = ringlb_ipsec_has_policy(pkt->rn->net, XFRM_POLICY_OUT);
+	const struct dst_entry *old = skb_dst(pkt->skb);
+	struct ringlb_tuple sent;
+
+	ringlb_tuple_reverse(&sent, to);
+	if (pkt->bridged || !skb_valid_dst(pkt->skb) || old->flags & DST_FAKE_RTABLE)
+		return !ipsec || may_be_bridged(pkt, &sent) ? NF_ACCEPT :
+		       ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+
+	if (to->kind == RINGLB_KEY_REQUEST && ringlb_iprule_prefers(pkt, &sent)) {
+		if (!ringlb_route_again(pkt))
+			return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
+	} else if (ipsec && !ringlb_ipsec_route_again(pkt)) {
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+	}
+	/* The stack chose the device before this hook, and does not look again. */
+	if (skb_dst(pkt->skb) != old)
+		pkt->skb->dev = skb_dst(pkt->skb)->dev;
+	return NF_ACCEPT;
+}
+
+/* After routing, where the destination address stays. The packet gets @to reversed. */
+unsigned int ringlb_nat_late(struct ringlb_packet *pkt, const struct ringlb_tuple *to)
+{
+	const struct net *net = pkt->state->net;
+
+	if (unlikely(pkt->state->hook == NF_INET_LOCAL_IN))
+		return rewrite_for_socket(pkt, to);
+	if (!rewrite(pkt, to, RINGLB_DST))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
+	if (unlikely(ringlb_iprule_any(net, to->words) ||
+		     ringlb_ipsec_has_policy(net, XFRM_POLICY_OUT)))
+		return route_new_source(pkt, to);
 	return NF_ACCEPT;
 }

@@ -5,17 +5,11 @@
 #include <linux/netfilter.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
-#include <net/tcp.h>
 
 #include "core/stats.h"
-
-/* In host order. All zero unless the packet is TCP. */
-struct ringlb_segment {
-	u32 seq;
-	u32 end;	/* the next sequence number after it */
-	u32 ack;
-	u8 flags;	/* TCPHDR_* */
-};
+#include "packet/key.h"
+#include "packet/segment.h"
+#include "shared/protocol.h"
 
 enum ringlb_error {
 	RINGLB_ERROR_NONE,
@@ -32,17 +26,26 @@ struct ringlb_packet {
 	struct sk_buff *skb;
 	const struct nf_hook_state *state;
 	struct ringlb_net *rn;
+	struct net_device *in;	/* before routing; NULL for a packet of this host */
 	struct ringlb_tuple tuple;
 	struct ringlb_segment tcp;
 	u32 thoff;		/* of the header that has the ports */
 	u32 icmp_offset;
 	enum ringlb_error error;
 	bool malformed;		/* it has ports, but no whole header */
+	bool bridged;		/* between two other hosts, and shown to us by br_netfilter */
+	bool ipsec;		/* it was decrypted, or the host has a policy */
+	bool vetted;		/* its direct flow's source and route were checked before */
 };
 
 static inline unsigned int ringlb_ip_hlen(unsigned int words)
 {
 	return ringlb_is_ipv4(words) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr);
+}
+
+static inline u8 ringlb_af(unsigned int words)
+{
+	return ringlb_is_ipv4(words) ? AF_INET : AF_INET6;
 }
 
 /* In either header, the destination follows the source. */
@@ -59,18 +62,13 @@ static __always_inline __be32 *ringlb_skb_addr(const struct sk_buff *skb,
 	return ringlb_ip_addrs(skb_network_header(skb), words) + side * words;
 }
 
-static inline bool ringlb_is_transport(u8 protocol)
-{
-	return protocol == IPPROTO_TCP || protocol == IPPROTO_UDP;
-}
-
 /* TCP or UDP, in one piece, so that its own addresses say whose it is. */
 static __always_inline bool ringlb_is_plain(const struct sk_buff *skb,
 					    unsigned int words)
 {
 	if (!ringlb_is_ipv4(words))
-		return ringlb_is_transport(ipv6_hdr(skb)->nexthdr);
-	return ringlb_is_transport(ip_hdr(skb)->protocol) &&
+		return ringlb_protocol_is_known(ipv6_hdr(skb)->nexthdr);
+	return ringlb_protocol_is_known(ip_hdr(skb)->protocol) &&
 	       !ip_is_fragment(ip_hdr(skb));
 }
 
@@ -87,6 +85,32 @@ static inline void ringlb_ttl_decrease(struct sk_buff *skb, unsigned int words)
 		ipv6_hdr(skb)->hop_limit--;
 }
 
+static inline bool ringlb_forbids_fragments(const struct sk_buff *skb, unsigned int words)
+{
+	return !ringlb_is_ipv4(words) || ip_hdr(skb)->frag_off & htons(IP_DF);
+}
+
+/* The size of its largest fragment if it was reassembled, and otherwise 0. */
+static inline unsigned int ringlb_fragment_size(const struct sk_buff *skb, unsigned int words)
+{
+	return ringlb_is_ipv4(words) ? IPCB(skb)->frag_max_size : IP6CB(skb)->frag_max_size;
+}
+
+/* The device that a forwarded packet came in by. A VRF puts its own in skb_iif. */
+static inline int ringlb_input_ifindex(const struct sk_buff *skb, unsigned int words)
+{
+	if (!skb->skb_iif)
+		return 0;
+	return ringlb_is_ipv4(words) ? IPCB(skb)->iif : IP6CB(skb)->iif;
+}
+
+/* A device in a VRF has handed it to the VRF's own device. */
+static inline bool ringlb_entered_vrf(const struct sk_buff *skb, unsigned int words)
+{
+	return ringlb_is_ipv4(words) ? ipv4_l3mdev_skb(IPCB(skb)->flags) :
+				       ipv6_l3mdev_skb(IP6CB(skb)->flags);
+}
+
 static inline int ringlb_make_writable(struct sk_buff *skb, unsigned int len)
 {
 	if (unlikely(len > skb_headlen(skb)))
@@ -100,14 +124,10 @@ static inline u32 ringlb_segments(const struct sk_buff *skb)
 	return skb_is_gso(skb) ? skb_shinfo(skb)->gso_segs ?: 1 : 1;
 }
 
-static inline bool ringlb_is_syn(const struct ringlb_packet *pkt)
-{
-	return (pkt->tcp.flags & (TCPHDR_SYN | TCPHDR_ACK | TCPHDR_RST)) == TCPHDR_SYN;
-}
-
 static inline bool ringlb_is_midstream(const struct ringlb_packet *pkt)
 {
-	return pkt->tuple.protocol == IPPROTO_TCP && !ringlb_is_syn(pkt);
+	return ringlb_protocol_has_connections(pkt->tuple.protocol) &&
+	       !ringlb_segment_is_syn(&pkt->tcp);
 }
 
 static inline bool ringlb_at_ingress(const struct ringlb_packet *pkt)
@@ -118,6 +138,12 @@ static inline bool ringlb_at_ingress(const struct ringlb_packet *pkt)
 static inline bool ringlb_is_local_out(const struct ringlb_packet *pkt)
 {
 	return pkt->state->hook == NF_INET_LOCAL_OUT;
+}
+
+/* Before routing: the device that tells which VRF the packet is in. */
+static inline struct net_device *ringlb_packet_dev(const struct ringlb_packet *pkt)
+{
+	return pkt->in ?: pkt->state->out;
 }
 
 static inline unsigned int ringlb_drop(const struct ringlb_packet *pkt, enum ringlb_counter cause)

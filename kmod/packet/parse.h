@@ -37,7 +37,7 @@ static __always_inline int ringlb_parse_ip(const struct sk_buff *skb, void *head
 
 	t->protocol = ip6->nexthdr;
 	offset += sizeof(*ip6);
-	if (likely(ringlb_is_transport(t->protocol)))
+	if (likely(ringlb_protocol_is_known(t->protocol)))
 		return offset;
 	offset = ipv6_skip_exthdr(skb, offset, &t->protocol, &fragment);
 	return fragment & htons(IP6_OFFSET) ? -1 : offset;

@@ -5,6 +5,7 @@
 
 #include "packet/packet.h"
 
+bool ringlb_error_is_intact(const struct ringlb_packet *pkt);
 void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			  enum ringlb_side first);
 
@@ -90,7 +91,11 @@ static __always_inline void ringlb_rewrite_packet(struct ringlb_packet *pkt,
 		*check = ~csum_fold(csum_add(csum_unfold(*check), addrs));
 }
 
-/* As nat.h has it. False, with the packet unchanged, if it cannot be unshared. */
+/*
+ * Gives the packet the tuple @to: as it stands if @first is RINGLB_SRC, and
+ * reversed if it is RINGLB_DST. pkt->tuple is left as it was. Returns false,
+ * with the packet unchanged, if it cannot be made writable.
+ */
 static __always_inline bool ringlb_rewrite(struct ringlb_packet *pkt,
 					   const struct ringlb_tuple *to,
 					   enum ringlb_side first, unsigned int words)

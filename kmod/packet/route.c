@@ -5,86 +5,91 @@
 
 #include "packet/route.h"
 
-static struct dst_entry *route4(struct net *net, __be32 addr, struct ringlb_traffic traffic,
-				__be32 *saddr)
+/* The key by which routes, rules and IPsec policies are looked up for this tuple. */
+void ringlb_flowi(struct flowi *fl, const struct ringlb_tuple *t, u32 mark)
 {
-	struct flowi4 fl = {
-		.daddr = addr,
-		.flowi4_mark = traffic.mark,
-		.flowi4_flags = traffic.flags,
-		.flowi4_proto = traffic.protocol,
-		.fl4_dport = traffic.port,
-	};
-	struct rtable *rt = ip_route_output_key(net, &fl);
+	const __be32 *saddr = t->addr, *daddr = t->addr + t->words;
 
-	if (IS_ERR(rt))
-		return NULL;
-	if (saddr)
-		*saddr = fl.saddr;
-	return &rt->dst;
+	memset(fl, 0, sizeof(*fl));
+	fl->flowi_mark = mark;
+	fl->flowi_proto = t->protocol;
+	if (ringlb_is_ipv4(t->words)) {
+		fl->u.ip4.saddr = *saddr;
+		fl->u.ip4.daddr = *daddr;
+		fl->u.ip4.fl4_sport = t->port[RINGLB_SRC];
+		fl->u.ip4.fl4_dport = t->port[RINGLB_DST];
+	} else {
+		fl->u.ip6.saddr = *ringlb_in6(saddr);
+		fl->u.ip6.daddr = *ringlb_in6(daddr);
+		fl->u.ip6.fl6_sport = t->port[RINGLB_SRC];
+		fl->u.ip6.fl6_dport = t->port[RINGLB_DST];
+	}
 }
 
-static struct dst_entry *route6(struct net *net, const struct in6_addr *addr,
-				struct ringlb_traffic traffic, struct in6_addr *saddr)
+/* The route for a packet of this host, to release, or NULL. */
+struct dst_entry *ringlb_route_flow(struct net *net, struct flowi *fl, unsigned int words)
 {
-	struct flowi6 fl = {
-		.daddr = *addr,
-		.flowi6_mark = traffic.mark,
-		.flowi6_flags = traffic.flags,
-		.flowi6_proto = traffic.protocol,
-		.fl6_dport = traffic.port,
-	};
-	struct dst_entry *dst = ip6_dst_lookup_flow(net, NULL, &fl, NULL);
+	struct dst_entry *dst;
+	struct rtable *rt;
 
-	if (IS_ERR(dst))
-		return NULL;
+	if (ringlb_is_ipv4(words)) {
+		rt = ip_route_output_key(net, &fl->u.ip4);
+		return IS_ERR(rt) ? NULL : &rt->dst;
+	}
+	dst = ip6_dst_lookup_flow(net, NULL, &fl->u.ip6, NULL);
+	return IS_ERR(dst) ? NULL : dst;
+}
+
+/* The same by destination alone. @saddr, if given, gets the source that this host would use. */
+struct dst_entry *ringlb_route(struct net *net, const __be32 *addr, unsigned int words,
+			       const struct ringlb_traffic *traffic, __be32 *saddr)
+{
+	struct ringlb_tuple t;
+	struct dst_entry *dst;
+	struct flowi fl;
+
+	ringlb_tuple_make(&t, traffic->protocol, words, in6addr_any.s6_addr32, 0, addr,
+			  traffic->port);
+	ringlb_flowi(&fl, &t, traffic->mark);
+	fl.flowi_l3mdev = traffic->vrf;
+	fl.flowi_flags = traffic->flags;
+	dst = ringlb_route_flow(net, &fl, words);
 	if (saddr)
-		*saddr = fl.saddr;
+		ringlb_words_copy(saddr, ringlb_is_ipv4(words) ? &fl.u.ip4.saddr :
+								 fl.u.ip6.saddr.s6_addr32, words);
 	return dst;
 }
 
-static struct dst_entry *route(struct net *net, const __be32 *addr, unsigned int words,
-			       struct ringlb_traffic traffic, __be32 *saddr)
+/* The same, with the mark and in the VRF of @pkt, to an address of its family. */
+struct dst_entry *ringlb_route_to(const struct ringlb_packet *pkt, const __be32 *addr,
+				  __be32 *saddr)
+{
+	const struct ringlb_traffic traffic = {
+		.mark = pkt->skb->mark,
+		.vrf = l3mdev_master_ifindex_rcu(ringlb_packet_dev(pkt)),
+	};
+
+	return ringlb_route(pkt->rn->net, addr, pkt->tuple.words, &traffic, saddr);
+}
+
+void ringlb_route_remember(struct dst_cache *cache, struct dst_entry *dst, const __be32 *saddr)
+{
+	if (ringlb_route_is_ipv4(dst))
+		dst_cache_set_ip4(cache, dst, saddr[0]);
+	else
+		dst_cache_set_ip6(cache, dst, ringlb_in6(saddr));
+}
+
+/* Does this host have @addr, in the VRF of @dev? @dev may be NULL. */
+bool ringlb_addr_is_local(struct net *net, const struct net_device *dev, const __be32 *addr,
+			  unsigned int words)
 {
 	if (ringlb_is_ipv4(words))
-		return route4(net, addr[0], traffic, saddr);
-	return route6(net, ringlb_in6(addr), traffic, (struct in6_addr *)saddr);
+		return inet_addr_type_dev_table(net, dev, *addr) == RTN_LOCAL;
+	return ipv6_chk_addr_and_flags(net, ringlb_in6(addr), dev, true, 0, 0);
 }
 
-/* This host's route to @addr, to release, or NULL. @saddr, if given, gets its source. */
-struct dst_entry *ringlb_route(struct net *net, const __be32 *addr, unsigned int words,
-			       u32 mark, __be32 *saddr)
-{
-	return route(net, addr, words, (struct ringlb_traffic){ .mark = mark }, saddr);
-}
-
-/* The same through a per-CPU cache, so BH must be off. @saddr is required. */
-struct dst_entry *ringlb_route_cached(struct dst_cache *cache, struct net *net,
-				      const struct ringlb_addr *addr,
-				      struct ringlb_traffic traffic, __be32 *saddr)
-{
-	bool ipv4 = ringlb_is_ipv4(addr->words);
-	struct dst_entry *dst;
-
-	if (ipv4) {
-		struct rtable *rt = dst_cache_get_ip4(cache, saddr);
-
-		dst = rt ? &rt->dst : NULL;
-	} else {
-		dst = dst_cache_get_ip6(cache, (struct in6_addr *)saddr);
-	}
-	if (likely(dst))
-		return dst;
-
-	dst = route(net, addr->word, addr->words, traffic, saddr);
-	if (dst && ipv4)
-		dst_cache_set_ip4(cache, dst, saddr[0]);
-	else if (dst)
-		dst_cache_set_ip6(cache, dst, ringlb_in6(saddr));
-	return dst;
-}
-
-/* For a packet from this host whose destination or mark has changed. */
+/* For a routed packet whose addresses or mark have changed. */
 bool ringlb_route_again(struct ringlb_packet *pkt)
 {
 	const struct nf_hook_state *state = pkt->state;

@@ -1,25 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* IP in IP and GUE, as the stock kernel's tunnel and FOU receivers take them. */
-#include <net/gue.h>
+#include <linux/icmp.h>
 #include <net/inet_ecn.h>
 #include <net/ip6_checksum.h>
 #include <net/ip_tunnels.h>
 #include <net/udp.h>
 
-#include "packet/route.h"
 #include "packet/tunnel.h"
 
-#define GUE_HLEN	(sizeof(struct udphdr) + sizeof(struct guehdr))
 #define DYNAMIC_PORTS	0xc000
 
 unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop)
 {
-	if (hop->mode == RINGLB_MODE_DR)
+	if (!ringlb_mode_is_tunnel(hop->mode))
 		return 0;
-	return ringlb_ip_hlen(hop->addr->words) + (hop->mode == RINGLB_MODE_GUE ? GUE_HLEN : 0);
+	return ringlb_ip_hlen(hop->addr->words) +
+	       (ringlb_mode_uses_udp(hop->mode) ? RINGLB_GUE_HLEN : 0);
 }
 
-/* For ECMP and RSS on the way. Every host gives a flow the same. */
+/* Lets routers and cards on the way spread the flows. It is the same on every balancer. */
 static u32 entropy(const struct ringlb_tuple *t)
 {
 	return ringlb_flow_point(t->addr, t->addr + t->words, t->words,
@@ -32,7 +31,7 @@ static int gso_type(const struct ringlb_hop *hop)
 {
 	bool ipv4 = ringlb_is_ipv4(hop->addr->words);
 
-	if (hop->mode == RINGLB_MODE_GUE)
+	if (ringlb_mode_uses_udp(hop->mode))
 		return ipv4 ? SKB_GSO_UDP_TUNNEL : SKB_GSO_UDP_TUNNEL_CSUM;
 	return ipv4 ? SKB_GSO_IPXIP4 : SKB_GSO_IPXIP6;
 }
@@ -40,7 +39,7 @@ static int gso_type(const struct ringlb_hop *hop)
 static void push_gue(struct ringlb_packet *pkt, const struct ringlb_hop *hop, u8 protocol)
 {
 	struct sk_buff *skb = pkt->skb;
-	struct udphdr *uh = skb_push(skb, GUE_HLEN);
+	struct udphdr *uh = skb_push(skb, RINGLB_GUE_HLEN);
 
 	*(struct guehdr *)(uh + 1) = (struct guehdr){ .proto_ctype = protocol };
 	*uh = (struct udphdr){
@@ -101,7 +100,7 @@ static int prepare_inner(struct ringlb_packet *pkt, const struct ringlb_hop *hop
 	unsigned int headroom = overhead + LL_RESERVED_SPACE(hop->dst->dev);
 	struct sk_buff *skb = pkt->skb;
 
-	if (skb_is_gso(skb) ? skb->encapsulation : skb->len + overhead > U16_MAX)
+	if ((skb_is_gso(skb) && skb->encapsulation) || skb->len + overhead > U16_MAX)
 		return -EMSGSIZE;
 	if (skb->encapsulation && skb->ip_summed == CHECKSUM_PARTIAL && skb_checksum_help(skb))
 		return -ENOMEM;
@@ -134,7 +133,7 @@ int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
 	ringlb_clear_cb(skb);
 	skb->ignore_df = hop->may_fragment;
 
-	if (hop->mode == RINGLB_MODE_GUE) {
+	if (ringlb_mode_uses_udp(hop->mode)) {
 		skb_set_inner_protocol(skb, htons(ipv4 ? ETH_P_IP : ETH_P_IPV6));
 		push_gue(pkt, hop, protocol);
 		protocol = IPPROTO_UDP;
@@ -147,4 +146,51 @@ int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
 	else
 		push_ipv6(pkt, hop, protocol, dsfield);
 	return 0;
+}
+
+/* Points the skb at the tunnel packet that the error quotes, and at its route. */
+static void update_pmtu4(struct sk_buff *skb, struct dst_entry *dst, u32 mtu, u32 mark)
+{
+	struct net_device *dev = skb->dev;
+	u16 header = skb->network_header;
+
+	/* ipv4_update_pmtu() takes no mark; this reads one from the skb. */
+	swap(skb->mark, mark);
+	skb->dev = dst->dev;
+	skb_reset_network_header(skb);
+	dst->ops->update_pmtu(dst, NULL, skb, mtu, false);
+	skb->network_header = header;
+	skb->dev = dev;
+	skb->mark = mark;
+}
+
+/*
+ * @pkt says that a tunnel packet, routed as @traffic, was too big. No socket or
+ * device sent that packet, so nobody else would tell its route.
+ */
+void ringlb_tunnel_learn_mtu(struct ringlb_packet *pkt, const struct ringlb_traffic *traffic)
+{
+	unsigned int quote = pkt->icmp_offset + sizeof(struct icmphdr);
+	const struct ringlb_tuple *t = &pkt->tuple;
+	struct sk_buff *skb = pkt->skb;
+	struct net *net = pkt->rn->net;
+	struct dst_entry *dst;
+	const void *icmp;
+
+	if (!pskb_may_pull(skb, quote + ringlb_ip_hlen(t->words)))
+		return;
+	icmp = skb->data + pkt->icmp_offset;
+
+	__skb_pull(skb, quote);
+	if (ringlb_is_ipv4(t->words)) {
+		dst = ringlb_route(net, t->addr, t->words, traffic, NULL);
+		if (dst)
+			update_pmtu4(skb, dst, ntohs(((const struct icmphdr *)icmp)->un.frag.mtu),
+				     traffic->mark);
+		dst_release(dst);
+	} else {
+		ip6_update_pmtu(skb, net, ((const struct icmp6hdr *)icmp)->icmp6_mtu, traffic->vrf,
+				traffic->mark, sock_net_uid(net, NULL));
+	}
+	__skb_push(skb, quote);
 }

@@ -2,7 +2,12 @@
 #ifndef _RINGLB_TUNNEL_H
 #define _RINGLB_TUNNEL_H
 
-#include "packet/packet.h"
+#include <net/gue.h>
+
+#include "packet/route.h"
+#include "shared/mode.h"
+
+#define RINGLB_GUE_HLEN	(sizeof(struct udphdr) + sizeof(struct guehdr))
 
 /* The way to one backend, for a packet that is not rewritten. */
 struct ringlb_hop {
@@ -19,7 +24,15 @@ static inline u8 ringlb_inner_protocol(const struct ringlb_packet *pkt)
 	return ringlb_is_ipv4(pkt->tuple.words) ? IPPROTO_IPIP : IPPROTO_IPV6;
 }
 
+/* Could its length, once wrapped, overflow the outer headers' 16 bits? */
+static inline bool ringlb_tunnel_must_segment(const struct sk_buff *skb)
+{
+	return skb->len > U16_MAX - sizeof(struct ipv6hdr) - RINGLB_GUE_HLEN && skb_is_gso(skb) &&
+	       !skb->encapsulation;
+}
+
 unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop);
 int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop);
+void ringlb_tunnel_learn_mtu(struct ringlb_packet *pkt, const struct ringlb_traffic *traffic);
 
 #endif /* _RINGLB_TUNNEL_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Modes dr, ipip and gue. The packet keeps the VIP as its destination, so the
+ * stack cannot route it: we do the work of forwarding, with its checks.
+ */
+#ifndef _RINGLB_DIRECT_H
+#define _RINGLB_DIRECT_H
+
+#include "datapath/path.h"
+#include "packet/source.h"
+
+unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *backend,
+			   const struct ringlb_lineup *lineup, struct ringlb_flow *flow);
+bool ringlb_direct_is_forbidden(struct ringlb_packet *pkt, struct ringlb_backend *backend,
+				const struct ringlb_lineup *lineup);
+
+/* All that the verdict on a flow's source and route depends on, but for its device. */
+static __always_inline u32 ringlb_direct_epoch(const struct ringlb_packet *pkt, u32 mark,
+					       unsigned int words)
+{
+	return ringlb_source_epoch(pkt->state->net, pkt->in, words) + __hash_32(mark);
+}
+
+/* Is the source of this request valid? Mostly an earlier one of its flow has shown that. */
+static __always_inline bool ringlb_direct_admits(struct ringlb_packet *pkt,
+						 const struct ringlb_flow *flow,
+						 const struct ringlb_lineup *lineup,
+						 unsigned int words)
+{
+	u32 mark = lineup->opts.mark ?: pkt->skb->mark;
+
+	pkt->vetted = pkt->in && !pkt->ipsec && READ_ONCE(flow->direct.iif) == pkt->in->ifindex &&
+		      READ_ONCE(flow->direct.epoch) == ringlb_direct_epoch(pkt, mark, words);
+	return likely(pkt->vetted) || ringlb_source_is_valid(pkt);
+}
+
+#endif /* _RINGLB_DIRECT_H */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whether a new flow gets another source, and from which addresses. */
+#ifndef _RINGLB_SNAT_H
+#define _RINGLB_SNAT_H
+
+#include "datapath/path.h"
+
+struct ringlb_flow *ringlb_snat_open(const struct ringlb_packet *pkt, struct ringlb_opening *o);
+
+/* Opens a flow for this request, as ringlb_flow_open() does. */
+static inline struct ringlb_flow *ringlb_open_for(const struct ringlb_packet *pkt,
+						  struct ringlb_opening *o)
+{
+	if (o->lineup->opts.snat != RINGLB_SNAT_OFF)
+		return ringlb_snat_open(pkt, o);
+	return ringlb_flow_open(pkt->rn, o);
+}
+
+#endif /* _RINGLB_SNAT_H */

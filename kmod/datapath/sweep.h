@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _RINGLB_SWEEP_H
+#define _RINGLB_SWEEP_H
+
+#include <linux/workqueue.h>
+
+void ringlb_sweep_work(struct work_struct *work);
+
+#endif /* _RINGLB_SWEEP_H */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The earlier connection on a direct flow's tuple; see struct ringlb_former. */
+#ifndef _RINGLB_FORMER_H
+#define _RINGLB_FORMER_H
+
+#include "flow/flow.h"
+#include "packet/segment.h"
+
+/* From its last packet, since the backend may go on answering after the client's FIN. */
+#define RINGLB_DIRECT_FIN_TIMEOUT	(120 * HZ)
+
+void ringlb_former_inherit(struct ringlb_flow *flow, const struct ringlb_flow *old);
+bool __ringlb_former_owns(const struct ringlb_flow *flow, const struct ringlb_segment *seg);
+struct ringlb_backend *ringlb_former_track(struct ringlb_flow *flow,
+					   const struct ringlb_segment *seg);
+
+static inline bool ringlb_former_is_alive(const struct ringlb_flow *flow)
+{
+	return flow->is_direct && unlikely(flow->direct.former.backend) &&
+	       (s32)((u32)jiffies - READ_ONCE(flow->direct.former_used)) <
+	       RINGLB_DIRECT_FIN_TIMEOUT;
+}
+
+/* Is this request the earlier connection's? */
+static inline bool ringlb_former_owns(const struct ringlb_flow *flow,
+				      const struct ringlb_segment *seg)
+{
+	return ringlb_former_is_alive(flow) && __ringlb_former_owns(flow, seg);
+}
+
+#endif /* _RINGLB_FORMER_H */

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A flow's state: what may be asked of it, and every way in which it changes.
+ * All of these run under RCU with BH off, and take the shard's lock themselves
+ * unless their name says "locked".
+ */
+#ifndef _RINGLB_STATE_H
+#define _RINGLB_STATE_H
+
+#include "flow/flow.h"
+
+/* How long an established connection must be quiet before it can count as idle. */
+#define RINGLB_IDLE_TIME	(3 * HZ)
+#define RINGLB_DORMANT_TIME	(15 * 60 * HZ)
+
+/* For the rest of flow/. */
+void ringlb_flow_enter_locked(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_release(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_remove_locked(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_update(struct ringlb_net *rn, struct ringlb_flow *flow, u16 set, u16 clear);
+u16 ringlb_flow_idleness(const struct ringlb_flow *flow);
+enum ringlb_rank ringlb_flow_rank(const struct ringlb_flow *flow);
+
+void ringlb_flow_remove(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow);
+bool ringlb_flow_cut(struct ringlb_net *rn, struct ringlb_flow *flow);
+bool ringlb_flow_promote(struct ringlb_net *rn, struct ringlb_flow *flow);
+enum ringlb_flow_state ringlb_flow_state(const struct ringlb_flow *flow);
+
+static inline bool ringlb_flow_is_open(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_OPEN;
+}
+
+/* Both ends have shown that they know of it, and it has not closed. */
+static inline bool ringlb_flow_is_proven(const struct ringlb_flow *flow)
+{
+	return !(~ringlb_flow_flags(flow) & (RINGLB_OPEN | RINGLB_CONFIRMED));
+}
+
+/*
+ * A NAT flow opens before routing, and the host may then reject its packet. Until
+ * one gets through, a packet that has its REPLY key is some other connection's.
+ */
+static inline bool ringlb_flow_is_unsent(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_UNSENT;
+}
+
+/* It only catches its backend's packets: another flow may have the client's tuple. */
+static inline bool ringlb_flow_is_detached(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_DETACHED;
+}
+
+static inline bool ringlb_flow_is_candidate(const struct ringlb_flow *flow)
+{
+	return (ringlb_flow_flags(flow) & (RINGLB_CANDIDATE | RINGLB_CUT)) == RINGLB_CANDIDATE;
+}
+
+static inline bool ringlb_flow_is_closed(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_CLOSED;
+}
+
+static inline bool ringlb_flow_is_in_conntrack(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_TRACKED;
+}
+
+/* Should an operator see it? Checks and leftovers are no client's flows. */
+static inline bool ringlb_flow_is_shown(const struct ringlb_flow *flow)
+{
+	return !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED));
+}
+
+/* Neither opening nor closing, which a firewall must see. */
+static inline bool ringlb_flow_is_steady(const struct ringlb_flow *flow)
+{
+	const u16 unsteady = RINGLB_UNSENT | RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
+	u16 needed = RINGLB_OPEN | (flow->is_connection ? RINGLB_CONFIRMED : 0);
+
+	return (ringlb_flow_flags(flow) & (needed | unsteady)) == needed;
+}
+
+/* Has the fast path what it needs to take a direction, if the service asks for that? */
+static inline bool ringlb_flow_is_fast(const struct ringlb_flow *flow)
+{
+	if (!ringlb_flow_is_steady(flow))
+		return false;
+	if (flow->is_direct)
+		return !flow->is_local;
+	return rcu_access_pointer(flow->shortcut[RINGLB_REQUEST].dst) ||
+	       rcu_access_pointer(flow->shortcut[RINGLB_REPLY].dst);
+}
+
+/* The device that the client's packets come in by, or for a local client leave by. */
+static inline int ringlb_flow_ifindex(const struct ringlb_flow *flow)
+{
+	return flow->is_direct ? READ_ONCE(flow->direct.iif) :
+				 READ_ONCE(flow->shortcut[RINGLB_REQUEST].iif);
+}
+
+/* One of its requests has got past routing, IPsec policy and the firewall. */
+static inline void ringlb_flow_sent(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	if (ringlb_flow_is_unsent(flow))
+		ringlb_flow_update(rn, flow, 0, RINGLB_UNSENT);
+}
+
+static inline void ringlb_flow_met_conntrack(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	if (!ringlb_flow_is_in_conntrack(flow))
+		ringlb_flow_update(rn, flow, RINGLB_TRACKED, 0);
+}
+
+static inline void ringlb_flow_close(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	ringlb_flow_update(rn, flow, RINGLB_CLOSED, 0);
+}
+
+#endif /* _RINGLB_STATE_H */

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Source validation, for packets that never reach the stack's own. */
+#ifndef _RINGLB_SOURCE_H
+#define _RINGLB_SOURCE_H
+
+#include <linux/inetdevice.h>
+
+#include "packet/route.h"
+
+bool ringlb_source_is_valid(const struct ringlb_packet *pkt);
+
+/* Changes whenever a verdict on a source that comes in by @in may have changed. */
+static __always_inline u32 ringlb_source_epoch(const struct net *net, struct net_device *in,
+					       unsigned int words)
+{
+	struct in_device *in_dev;
+
+	if (!ringlb_is_ipv4(words))
+		return rt_genid_ipv6(net);
+	/* Unlike routes and rules, rp_filter does not change the generation. */
+	in_dev = __in_dev_get_rcu(ringlb_routing_dev(in));
+	return (u32)rt_genid_ipv4(net) * 4 + (in_dev ? IN_DEV_RPFILTER(in_dev) : 0);
+}
+
+#endif /* _RINGLB_SOURCE_H */
