@@ -69,6 +69,12 @@ $(O)/unit: $(UNIT_SOURCES:$(UNIT)/%.c=$(OBJ)/unit/%.o) $(LIB)
 run-unit: $(O)/unit $(O)/ringctl
 	@RINGLB_FIXTURES=$(UNIT) RINGCTL=$(O)/ringctl $(O)/unit '$(or $(ONLY),*)'
 
+# The selftests' own program that uses the library. Their Makefile asks for it.
+PREDICT := ../selftests/control/predict.c
+
+$(O)/predict: $(PREDICT) $(LIB)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries)
+
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS := config command ipvs
 config_SAMPLE := sample.conf
@@ -90,7 +96,7 @@ run-fuzz-%: $(O)/fuzz-%
 		-print_final_stats=1 -artifact_prefix=$(O)/$*- \
 		-seed_inputs=$(UNIT)/$($*_SAMPLE) $(O)/corpus-$*
 
-TIDY := $(addsuffix .tidy,$(wildcard */*.c */*/*.c $(UNIT)/*.c $(UNIT)/fuzz/*.c))
+TIDY := $(addsuffix .tidy,$(wildcard */*.c */*/*.c $(UNIT)/*.c $(UNIT)/fuzz/*.c) $(PREDICT))
 .PHONY: $(TIDY)
 
 tidy: $(TIDY)

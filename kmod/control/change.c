@@ -11,16 +11,28 @@
 
 #include "control/change.h"
 #include "control/event.h"
+#include "control/options.h"
 #include "datapath/hooks.h"
 #include "datapath/ingress.h"
 #include "flow/expire.h"
+#include "service/exclusive.h"
+#include "service/memory.h"
+#include "shared/succession.h"
 
 struct edit {
 	struct rb_node node;
 	char name[RINGLB_NAME_SIZE];
 	struct ringlb_lineup *lineup;	/* NULL to delete the service */
 	struct ringlb_service *running;	/* that has the name now */
+	struct ringlb_seat before;	/* of running */
+	struct ringlb_seat after;	/* of lineup */
 };
+
+/* The service of a running seat, which may be NULL. */
+static struct ringlb_service *service_at(struct ringlb_seat *seat)
+{
+	return seat ? container_of(seat, struct edit, before)->running : NULL;
+}
 
 static struct edit *to_edit(const struct rb_node *node)
 {
@@ -42,6 +54,14 @@ int ringlb_no_memory(struct netlink_ext_ack *extack)
 	return ringlb_fail(extack, -ENOMEM, "the kernel has no memory for this change");
 }
 
+static bool take_memory(struct ringlb_change *change, u64 more)
+{
+	if (!ringlb_memory_allows(change->memory, more))
+		return false;
+	change->memory += more;
+	return true;
+}
+
 struct ringlb_change *ringlb_change_alloc(void)
 {
 	struct ringlb_change *change = kzalloc(sizeof(*change), GFP_KERNEL);
@@ -50,6 +70,7 @@ struct ringlb_change *ringlb_change_alloc(void)
 		return NULL;
 	change->edits = RB_ROOT;
 	INIT_LIST_HEAD(&change->vips);
+	INIT_LIST_HEAD(&change->exclusive);
 	return change;
 }
 
@@ -84,7 +105,10 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 		return ringlb_fail(extack, -E2BIG,
 				   "a namespace holds at most 65536 services");
 
-	edit = kzalloc(sizeof(*edit), GFP_KERNEL);
+	if (change->last)
+		change->memory += sizeof(*change->last) + change->last->opts.check_len +
+				  change->last->room * sizeof(struct ringlb_member);
+	edit = take_memory(change, sizeof(*edit)) ? kzalloc(sizeof(*edit), RINGLB_GFP) : NULL;
 	if (!edit)
 		return ringlb_no_memory(extack);
 	strscpy(edit->name, name, sizeof(edit->name));
@@ -115,13 +139,6 @@ static void attach(struct ringlb_change *change, struct ringlb_lineup *lineup,
 	touch_vip(change, service->vip);
 }
 
-static bool can_continue(const struct ringlb_service *service,
-			 const struct ringlb_options *opts)
-{
-	return ringlb_service_lineup(service)->opts.protocol == opts->protocol &&
-	       !ringlb_addr_cmp(&service->vip->addr, &opts->addr);
-}
-
 static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
 			struct netlink_ext_ack *extack)
 {
@@ -136,51 +153,121 @@ static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
 		edit->running = service;
 		service->named = true;
 		touch_vip(change, service->vip);
-		if (edit->lineup && can_continue(service, &edit->lineup->opts)) {
-			refcount_inc(&service->refs);
-			attach(change, edit->lineup, service);
+	}
+	return 0;
+}
+
+static void add_seat(struct ringlb_seats *seats, struct ringlb_seat *seat,
+		     const struct ringlb_lineup *lineup, struct ringlb_seat *namesake)
+{
+	seat->addr = lineup->opts.addr;
+	seat->span = ringlb_service_span(&lineup->opts);
+	seat->namesake = namesake;
+	seats->seat[seats->count++] = seat;
+}
+
+static int find_succession(struct ringlb_change *change, struct netlink_ext_ack *extack)
+{
+	struct ringlb_seats running = {}, staged = {};
+
+	running.seat = kvmalloc_array(2 * change->edit_count, sizeof(*running.seat), RINGLB_GFP);
+	if (!running.seat)
+		return ringlb_no_memory(extack);
+	staged.seat = running.seat + change->edit_count;
+
+	for_each_edit(change) {
+		if (edit->running)
+			add_seat(&running, &edit->before, ringlb_service_lineup(edit->running),
+				 edit->lineup ? &edit->after : NULL);
+		if (edit->lineup)
+			add_seat(&staged, &edit->after, edit->lineup,
+				 edit->running ? &edit->before : NULL);
+	}
+	ringlb_succeed(running, staged);
+	kvfree(running.seat);
+	return 0;
+}
+
+/*
+ * The ringctl of revision 1 takes a swap of names for two moves, and for a move
+ * to another address it sends the states that ran under the name. The operator
+ * did not ask for those, and they would put each drain on the wrong service.
+ */
+static void ignore_echoed_states(struct edit *edit)
+{
+	const struct ringlb_backend *backend;
+	struct ringlb_member *member;
+
+	if (edit->lineup->revision != 1 || !edit->running ||
+	    edit->after.predecessor == &edit->before ||
+	    ringlb_seats_share_vip(&edit->before, &edit->after))
+		return;
+	ringlb_for_each_member(member, edit->lineup) {
+		backend = ringlb_backend_find(edit->running, &member->addr, member->port);
+		if (backend && backend->member->draining == member->draining &&
+		    !member->deadline_given) {
+			member->state_given = false;
+			member->draining = false;
 		}
 	}
-	return 0;
 }
 
-/* A service that the change deletes from this very port: a rename. */
-static struct ringlb_service *find_renamed(struct ringlb_net *rn,
-					   const struct ringlb_options *opts)
+static int refuse_backends(int err, struct netlink_ext_ack *extack)
 {
-	struct ringlb_service *service = NULL;
-	const struct ringlb_lineup *lineup;
-	struct ringlb_tuple tuple;
-
-	ringlb_tuple_make(&tuple, opts->protocol, opts->addr.words, opts->addr.word, 0,
-			  opts->addr.word, htons(opts->port));
-	rcu_read_lock();
-	lineup = ringlb_service_match(rn, &tuple);
-	if (lineup && lineup->service->named && !lineup->service->next)
-		service = lineup->service;
-	rcu_read_unlock();
-	return service;
+	if (err == -EEXIST)
+		return ringlb_fail(extack, err, "the service would have one backend twice");
+	return ringlb_no_memory(extack);
 }
 
-static int create_services(struct ringlb_net *rn, struct ringlb_change *change,
-			   struct netlink_ext_ack *extack)
+static int inherit_settings(struct edit *edit, struct netlink_ext_ack *extack)
+{
+	const struct ringlb_service *predecessor = service_at(edit->after.predecessor);
+	struct ringlb_lineup *lineup = edit->lineup;
+	int err = 0;
+
+	if (!predecessor)
+		return 0;
+	ignore_echoed_states(edit);
+	/* Usually the two are one, and the drains come with the backends. */
+	if (edit->after.predecessor != edit->after.donor)
+		err = ringlb_backends_take_drains(lineup, predecessor);
+	if (err)
+		return refuse_backends(err, extack);
+
+	if (!lineup->unspoken)
+		return 0;
+	ringlb_options_keep_unspoken(lineup, &ringlb_service_lineup(predecessor)->opts);
+	return ringlb_check_options(&lineup->opts, extack);
+}
+
+/* Each lineup goes on in its donor's service, which has the flows, or in a new one. */
+static int prepare_services(struct ringlb_net *rn, struct ringlb_change *change,
+			    struct netlink_ext_ack *extack)
 {
 	for_each_edit(change) {
-		struct ringlb_lineup *lineup = edit->lineup;
-		struct ringlb_service *service;
+		struct ringlb_service *service = service_at(edit->after.donor);
+		int err;
 
-		if (!lineup || lineup->service)
+		if (!edit->lineup)
 			continue;
-		service = find_renamed(rn, &lineup->opts);
+		err = inherit_settings(edit, extack);
+		if (err)
+			return err;
 		if (service)
 			refcount_inc(&service->refs);
-		else
-			service = ringlb_service_alloc(rn, &lineup->opts.addr);
+		else if (take_memory(change, sizeof(*service) + sizeof(*service->vip)))
+			service = ringlb_service_alloc(rn, &edit->lineup->opts.addr);
 		if (!service)
 			return ringlb_no_memory(extack);
-		attach(change, lineup, service);
+		attach(change, edit->lineup, service);
 	}
 	return 0;
+}
+
+static int no_memory_for_rings(struct netlink_ext_ack *extack)
+{
+	return ringlb_fail(extack, -ENOMEM,
+			   "the rings do not fit in the kernel's free memory; lower vnodes or the weights");
 }
 
 static int check_totals(struct ringlb_net *rn, struct ringlb_change *change,
@@ -205,6 +292,8 @@ static int check_totals(struct ringlb_net *rn, struct ringlb_change *change,
 	if (memory > ringlb_max_ring_memory(change->ring_limit))
 		return ringlb_fail(extack, -E2BIG,
 				   "the rings would pass max-ring-memory; raise it, or lower vnodes or the weights");
+	if (memory > rn->ring_memory && !ringlb_memory_allows(0, memory - rn->ring_memory))
+		return no_memory_for_rings(extack);
 	return 0;
 }
 
@@ -240,14 +329,17 @@ static int prepare_ports(struct ringlb_change *change, struct netlink_ext_ack *e
 			continue;
 		ports = lineup->service->vip->next_ports;
 		ports->listener[ports->count++] = (struct ringlb_listener){
-			ringlb_service_span(&lineup->opts), lineup->service
+			.span = ringlb_service_span(&lineup->opts),
+			.service = lineup->service,
 		};
 	}
 
-	list_for_each_entry(vip, &change->vips, touched)
-		if (!ringlb_ports_sort(vip->next_ports))
+	list_for_each_entry(vip, &change->vips, touched) {
+		ringlb_ports_sort(vip->next_ports);
+		if (ringlb_ports_overlap(vip->next_ports))
 			return ringlb_fail(extack, -EADDRINUSE,
 					   "two services would share a protocol, address and port");
+	}
 	return 0;
 }
 
@@ -258,29 +350,37 @@ static int member_cmp(const void *left, const void *right)
 	return strcmp(a->identity, b->identity);
 }
 
-static int prepare_members(struct ringlb_lineup *lineup, struct netlink_ext_ack *extack)
+/* Roughly, with its host, and its counters and route on every CPU. */
+static size_t backend_size(void)
 {
-	struct ringlb_member *member;
+	return sizeof(struct ringlb_backend) + sizeof(struct ringlb_host) +
+	       num_possible_cpus() * 2 * __RINGLB_STAT_COUNT * sizeof(u64);
+}
+
+static int prepare_members(struct ringlb_change *change, struct edit *edit,
+			   struct netlink_ext_ack *extack)
+{
+	struct ringlb_lineup *lineup = edit->lineup;
+	const struct ringlb_lineup *old = ringlb_service_lineup(lineup->service);
+	u32 i, added = lineup->count - min(lineup->count, old ? old->count : 0);
 	int err;
 
-	sort(lineup->members, lineup->count, sizeof(*member), member_cmp, NULL);
-	ringlb_for_each_member(member, lineup) {
-		err = ringlb_backend_stage(lineup, member);
-		if (err == -EEXIST)
-			return ringlb_fail(extack, err,
-					   "the service would have one backend twice");
-		if (err)
-			return ringlb_no_memory(extack);
-		if (member != lineup->members && !member_cmp(member - 1, member))
+	if (!take_memory(change, (u64)added * backend_size()))
+		return ringlb_no_memory(extack);
+	sort(lineup->members, lineup->count, sizeof(*lineup->members), member_cmp, NULL);
+	err = ringlb_backends_stage(lineup, edit->after.predecessor == edit->after.donor);
+	if (err)
+		return refuse_backends(err, extack);
+
+	for (i = 1; i < lineup->count; i++)
+		if (!member_cmp(&lineup->members[i - 1], &lineup->members[i]))
 			return ringlb_fail(extack, -EEXIST,
 					   "two backends of the service would have one id");
-		cond_resched();
-	}
 	return 0;
 }
 
 /* A new backend can clash with a running service, and the other way round. */
-static int check_backends(struct ringlb_change *change, struct netlink_ext_ack *extack)
+static int check_loops(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
 	const struct ringlb_backend *backend;
 	const struct ringlb_member *member;
@@ -291,14 +391,14 @@ static int check_backends(struct ringlb_change *change, struct netlink_ext_ack *
 		if (!edit->lineup)
 			continue;
 		ringlb_for_each_member(member, edit->lineup) {
-			err = ringlb_check_neighbours(member->backend, extack);
+			err = ringlb_check_loop(member->backend, extack);
 			if (err)
 				return err;
 		}
 	}
 	list_for_each_entry(vip, &change->vips, touched) {
 		hlist_for_each_entry(backend, &vip->backends, host_node) {
-			err = ringlb_check_neighbours(backend, extack);
+			err = ringlb_check_loop(backend, extack);
 			if (err)
 				return err;
 		}
@@ -306,15 +406,33 @@ static int check_backends(struct ringlb_change *change, struct netlink_ext_ack *
 	return 0;
 }
 
+static int prepare_exclusive(struct ringlb_change *change, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	for_each_edit(change) {
+		if (edit->lineup)
+			ringlb_exclusive_note_staged(&change->exclusive, edit->lineup);
+		if (edit->running)
+			ringlb_exclusive_note_running(&change->exclusive,
+						      ringlb_service_lineup(edit->running));
+	}
+	err = ringlb_exclusive_prepare(&change->exclusive);
+	if (err == -EADDRINUSE)
+		return ringlb_fail(extack, err,
+				   "a backend's port would be shared, and exclusive-backends forbids that");
+	return err ? ringlb_no_memory(extack) : 0;
+}
+
 static int prepare_backends(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
 	for_each_edit(change) {
-		int err = edit->lineup ? prepare_members(edit->lineup, extack) : 0;
+		int err = edit->lineup ? prepare_members(change, edit, extack) : 0;
 
 		if (err)
 			return err;
 	}
-	return check_backends(change, extack);
+	return check_loops(change, extack) ?: prepare_exclusive(change, extack);
 }
 
 static int build_rings(struct ringlb_change *change, struct netlink_ext_ack *extack)
@@ -322,8 +440,12 @@ static int build_rings(struct ringlb_change *change, struct netlink_ext_ack *ext
 	for_each_edit(change) {
 		if (fatal_signal_pending(current))
 			return ringlb_fail(extack, -EINTR, "the change was interrupted");
-		if (edit->lineup && ringlb_lineup_build(edit->lineup))
-			return ringlb_no_memory(extack);
+		if (!edit->lineup)
+			continue;
+		/* A large ring is checked before it is allocated. This catches many small ones. */
+		if (!take_memory(change, 0) || ringlb_lineup_build(edit->lineup))
+			return no_memory_for_rings(extack);
+		change->memory += ringlb_lineup_built_size(edit->lineup);
 	}
 	return 0;
 }
@@ -360,7 +482,8 @@ static int prepare(struct ringlb_net *rn, struct ringlb_change *change,
 
 	return find_running(rn, change, extack) ?:
 	       check_totals(rn, change, extack) ?:
-	       create_services(rn, change, extack) ?:
+	       find_succession(change, extack) ?:
+	       prepare_services(rn, change, extack) ?:
 	       prepare_ports(change, extack) ?:
 	       prepare_backends(change, extack) ?:
 	       build_rings(change, extack);
@@ -386,17 +509,22 @@ static void unmark(struct ringlb_service *service)
 	service->next = NULL;
 }
 
-/* Takes the marks off what runs; ringlb_change_free() frees the rest. */
+/*
+ * Takes the marks off what runs, and frees the rings now, so that the next change
+ * finds their memory. ringlb_change_free() frees the rest.
+ */
 static void abandon(struct ringlb_change *change)
 {
 	struct ringlb_member *member;
 
 	release_vips(change);
+	ringlb_exclusive_release(&change->exclusive);
 	for_each_edit(change) {
 		unmark(edit->running);
 		if (!edit->lineup)
 			continue;
 		unmark(edit->lineup->service);
+		ringlb_lineup_drop_rings(edit->lineup);
 		ringlb_for_each_member(member, edit->lineup)
 			if (member->backend)
 				ringlb_backend_unstage(member->backend);
@@ -428,8 +556,7 @@ static void publish_ports(struct ringlb_change *change)
 	struct ringlb_host *vip;
 
 	list_for_each_entry(vip, &change->vips, touched)
-		ringlb_ports_replace(vip, vip->next_ports->count ?
-					  xchg(&vip->next_ports, NULL) : NULL);
+		ringlb_ports_publish(vip, &vip->ports, &vip->next_ports);
 	release_vips(change);
 }
 
@@ -448,6 +575,7 @@ static void publish(struct ringlb_net *rn, struct ringlb_change *change)
 {
 	rn->generation = rn->generation + 1 ?: 1;
 	publish_limits(rn, change);
+	ringlb_exclusive_publish(&change->exclusive);
 
 	for_each_edit(change)
 		if (edit->running)

@@ -2,9 +2,8 @@
 #ifndef _RINGLB_CHANGE_H
 #define _RINGLB_CHANGE_H
 
-#include <linux/netlink.h>
-
-#include "service/backend.h"
+#include "control/rules.h"
+#include "service/derive.h"
 
 /* What a socket has staged. */
 struct ringlb_change {
@@ -15,15 +14,14 @@ struct ringlb_change {
 	struct rb_root edits;		/* by name */
 	u32 edit_count;
 	struct ringlb_lineup *last;	/* takes further backends */
+	u64 memory;			/* roughly, in bytes, that it has taken */
 
 	/* Set at the commit. */
 	u32 flow_limit;
 	u64 ring_limit;
 	struct list_head vips;		/* hosts whose ports change */
+	struct list_head exclusive;	/* hosts whose exclusive ports change */
 };
-
-/* @text must be a literal. */
-#define ringlb_fail(extack, err, text) ({ NL_SET_ERR_MSG(extack, text); (err); })
 
 int ringlb_no_memory(struct netlink_ext_ack *extack);
 
@@ -34,13 +32,5 @@ int ringlb_change_commit(struct ringlb_net *rn, struct ringlb_change *change,
 			 bool dry_run, struct netlink_ext_ack *extack);
 void ringlb_change_publish(struct ringlb_lineup *lineup);
 void ringlb_change_free(struct ringlb_change *change);
-
-int ringlb_check_options(const struct ringlb_options *opts,
-			 struct netlink_ext_ack *extack);
-int ringlb_check_member(const struct ringlb_lineup *lineup,
-			const struct ringlb_member *member,
-			struct netlink_ext_ack *extack);
-int ringlb_check_neighbours(const struct ringlb_backend *backend,
-			    struct netlink_ext_ack *extack);
 
 #endif /* _RINGLB_CHANGE_H */

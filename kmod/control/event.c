@@ -59,7 +59,7 @@ void ringlb_event_service(const struct ringlb_lineup *old, const struct ringlb_l
 static bool same_settings(const struct ringlb_member *a,
 			  const struct ringlb_member *b)
 {
-	return a->weight == b->weight && a->draining == b->draining &&
+	return a->port == b->port && a->weight == b->weight && a->draining == b->draining &&
 	       a->deadline == b->deadline && !strcmp(a->identity, b->identity);
 }
 

@@ -2,6 +2,7 @@
 /* A service's options as netlink attributes: what is accepted, read and sent. */
 #include "control/encode.h"
 #include "control/options.h"
+#include "control/rules.h"
 
 int ringlb_nl_validate_addr(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
@@ -11,24 +12,41 @@ int ringlb_nl_validate_addr(const struct nlattr *attr, struct netlink_ext_ack *e
 	return -EINVAL;
 }
 
-/* A name or an id must stand as one word in a configuration file. */
 int ringlb_nl_validate_word(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
-	const u8 *text = nla_data(attr);
-	int i, len = nla_len(attr) - 1;
+	const char *text = nla_data(attr);
+	int err;
 
-	for (i = 0; i < len && text[i] > ' ' && text[i] != 0x7f; i++)
-		;
-	if (i == len && len && !text[len])
-		return 0;
-	NL_SET_ERR_MSG_ATTR(extack, attr, "a name or an id is one word of 1 to 63 bytes");
-	return -EINVAL;
+	/* What followed a NUL would be lost without a word. */
+	if (strnlen(text, nla_len(attr)) + 1 != nla_len(attr))
+		err = ringlb_fail(extack, -EINVAL, "a name or an id ends at its only NUL");
+	else
+		err = ringlb_check_name(text, extack);
+	if (err)
+		NL_SET_BAD_ATTR(extack, attr);
+	return err;
 }
 
+/* Each of these turns a row of RINGLB_OPTIONS into one line of code. */
+#define ATTR(id)	RINGLB_A_SERVICE_##id
+
+#define RANGE(id, revision, type, field, bits, min, max, ...) \
+	[ATTR(id)] = { min, max },
+#define POLICY(id, revision, type, field, bits, ...) \
+	[ATTR(id)] = NLA_POLICY_FULL_RANGE(NLA_U##bits, &ranges[ATTR(id)]),
+#define GET(id, revision, type, field, bits, min, max, otherwise, ...) \
+	opts->field = ringlb_nl_get_uint(tb[ATTR(id)], otherwise);
+#define PUT(id, revision, type, field, bits, ...) \
+	err |= nla_put_u##bits(skb, ATTR(id), opts->field);
+#define NOTE(id, since, ...) \
+	lineup->unspoken |= (u64)((since) > lineup->revision && !tb[ATTR(id)]) << ATTR(id);
+#define KEEP(id, revision, type, field, ...) \
+	opts->field = (lineup->unspoken & BIT_ULL(ATTR(id)) ? running : opts)->field;
+
+static_assert(sizeof_field(struct ringlb_lineup, unspoken) * 8 >= __RINGLB_A_SERVICE_COUNT);
+
 /* Not const: 6.1's policies point to them without it. */
-static struct netlink_range_validation vnodes_range = { 1, RINGLB_MAX_VNODES };
-static struct netlink_range_validation bound_range = { 0, RINGLB_MAX_BOUND };
-static struct netlink_range_validation idle_range = { 1, RINGLB_MAX_DURATION };
+static struct netlink_range_validation ranges[] = { RINGLB_OPTIONS(RANGE) };
 struct netlink_range_validation ringlb_flows_range = { 0, RINGLB_MAX_FLOWS };
 struct netlink_range_validation ringlb_duration_range = { 0, RINGLB_MAX_DURATION };
 
@@ -38,23 +56,10 @@ const struct nla_policy ringlb_service_policy[__RINGLB_A_SERVICE_COUNT] = {
 	[RINGLB_A_SERVICE_ADDR]		= POLICY_ADDR,
 	[RINGLB_A_SERVICE_PORT]		= NLA_POLICY_MIN(NLA_U16, 1),
 	[RINGLB_A_SERVICE_PORT_END]	= NLA_POLICY_MIN(NLA_U16, 1),
-	[RINGLB_A_SERVICE_VNODES]	= NLA_POLICY_FULL_RANGE(NLA_U32, &vnodes_range),
-	[RINGLB_A_SERVICE_SEED]		= { .type = NLA_U32 },
-	[RINGLB_A_SERVICE_HASH]		= NLA_POLICY_MAX(NLA_U8, RINGLB_HASH_SOURCE),
-	[RINGLB_A_SERVICE_FASTPATH]	= NLA_POLICY_MAX(NLA_U8, 1),
-	[RINGLB_A_SERVICE_IDLE_TIMEOUT]	= NLA_POLICY_FULL_RANGE(NLA_U32, &idle_range),
-	[RINGLB_A_SERVICE_SNAT]		= NLA_POLICY_MAX(NLA_U8, RINGLB_SNAT_RANGE),
 	[RINGLB_A_SERVICE_SNAT_FIRST]	= POLICY_ADDR,
 	[RINGLB_A_SERVICE_SNAT_LAST]	= POLICY_ADDR,
-	[RINGLB_A_SERVICE_MARK]		= { .type = NLA_U32 },
-	[RINGLB_A_SERVICE_BOUND]	= NLA_POLICY_FULL_RANGE(NLA_U32, &bound_range),
-	[RINGLB_A_SERVICE_SLOW_START]	= NLA_POLICY_FULL_RANGE(NLA_U32, &ringlb_duration_range),
-	[RINGLB_A_SERVICE_MODE]		= NLA_POLICY_MAX(NLA_U8, RINGLB_MODE_GUE),
-	[RINGLB_A_SERVICE_GUE_PORT]	= NLA_POLICY_MIN(NLA_U16, 1),
-	[RINGLB_A_SERVICE_ADOPT]	= NLA_POLICY_MAX(NLA_U8, RINGLB_ADOPT_OFF),
-	[RINGLB_A_SERVICE_EXCLUSIVE]	= NLA_POLICY_MAX(NLA_U8, 1),
 	[RINGLB_A_SERVICE_CHECK]	= NLA_POLICY_MAX(NLA_BINARY, RINGLB_MAX_CHECK),
-	[RINGLB_A_SERVICE_MAX_FLOWS]	= NLA_POLICY_FULL_RANGE(NLA_U32, &ringlb_flows_range),
+	RINGLB_OPTIONS(POLICY)
 };
 
 u32 ringlb_nl_get_uint(const struct nlattr *attr, u32 otherwise)
@@ -68,66 +73,54 @@ u32 ringlb_nl_get_uint(const struct nlattr *attr, u32 otherwise)
 
 void ringlb_nl_get_options(struct ringlb_options *opts, struct nlattr **tb)
 {
+	u8 protocol = nla_get_u8(tb[RINGLB_A_SERVICE_PROTOCOL]);
+
 	memset(opts, 0, sizeof(*opts));
 	nla_strscpy(opts->name, tb[RINGLB_A_SERVICE_NAME], sizeof(opts->name));
+	opts->protocol = protocol;
 	ringlb_nl_get_addr(&opts->addr, tb[RINGLB_A_SERVICE_ADDR]);
+	opts->port = nla_get_u16(tb[RINGLB_A_SERVICE_PORT]);
+	opts->port_end = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_PORT_END], opts->port);
+
 	ringlb_nl_get_addr(&opts->snat_first, tb[RINGLB_A_SERVICE_SNAT_FIRST]);
 	opts->snat_last = opts->snat_first;
 	ringlb_nl_get_addr(&opts->snat_last, tb[RINGLB_A_SERVICE_SNAT_LAST]);
-
-	opts->protocol = nla_get_u8(tb[RINGLB_A_SERVICE_PROTOCOL]);
-	opts->port = nla_get_u16(tb[RINGLB_A_SERVICE_PORT]);
-	opts->port_end = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_PORT_END], opts->port);
-	opts->vnodes = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_VNODES], RINGLB_DEFAULT_VNODES);
-	opts->seed = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_SEED], 0);
-	opts->hash = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_HASH], RINGLB_HASH_FLOW);
-	opts->fastpath = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_FASTPATH], false);
-	opts->idle_ms = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_IDLE_TIMEOUT],
-				 opts->protocol == IPPROTO_TCP ? RINGLB_DEFAULT_TCP_IDLE :
-								 RINGLB_DEFAULT_UDP_IDLE);
-	opts->snat = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_SNAT], RINGLB_SNAT_OFF);
-	opts->mark = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_MARK], 0);
-	opts->max_flows = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_MAX_FLOWS], 0);
-	opts->bound = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_BOUND], 0);
-	opts->slow_start_ms = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_SLOW_START], 0);
-	opts->mode = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_MODE], RINGLB_MODE_NAT);
-	opts->gue_port = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_GUE_PORT], RINGLB_DEFAULT_GUE_PORT);
-	opts->adopt = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_ADOPT], RINGLB_ADOPT_HASH);
-	opts->exclusive = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_EXCLUSIVE], false);
 	if (tb[RINGLB_A_SERVICE_CHECK])
 		opts->check_len = nla_len(tb[RINGLB_A_SERVICE_CHECK]);
+	RINGLB_OPTIONS(GET)
 }
 
+/* Notes which options are absent because a client of this revision does not know them. */
 void ringlb_nl_get_revision(struct ringlb_lineup *lineup, struct nlattr **tb, u8 revision)
 {
-	lineup->revision = revision;
-	if (revision < 2 && !tb[RINGLB_A_SERVICE_MAX_FLOWS])
-		lineup->unspoken = BIT_ULL(RINGLB_A_SERVICE_MAX_FLOWS);
+	/* The first release ignored the version, so its clients may send 0. */
+	lineup->revision = revision ?: 1;
+	RINGLB_OPTIONS(NOTE)
 }
 
+/* Those options keep their running values, where any other would take its default. */
+void ringlb_options_keep_unspoken(struct ringlb_lineup *lineup,
+				  const struct ringlb_options *running)
+{
+	struct ringlb_options *opts = &lineup->opts;
+
+	RINGLB_OPTIONS(KEEP)
+}
+
+/* Returns true if they did not fit. */
 bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_options *opts)
 {
-	return nla_put_string(skb, RINGLB_A_SERVICE_NAME, opts->name) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_PROTOCOL, opts->protocol) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_ADDR, opts->addr.word, opts->addr.words) ||
-	       nla_put_u16(skb, RINGLB_A_SERVICE_PORT, opts->port) ||
-	       nla_put_u16(skb, RINGLB_A_SERVICE_PORT_END, opts->port_end) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_VNODES, opts->vnodes) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_SEED, opts->seed) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_HASH, opts->hash) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_FASTPATH, opts->fastpath) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_IDLE_TIMEOUT, opts->idle_ms) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_SNAT, opts->snat) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_FIRST, opts->snat_first.word,
-				  opts->snat_first.words) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_LAST, opts->snat_last.word,
-				  opts->snat_last.words) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_MARK, opts->mark) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_MAX_FLOWS, opts->max_flows) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_BOUND, opts->bound) ||
-	       nla_put_u32(skb, RINGLB_A_SERVICE_SLOW_START, opts->slow_start_ms) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_MODE, opts->mode) ||
-	       nla_put_u16(skb, RINGLB_A_SERVICE_GUE_PORT, opts->gue_port) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_ADOPT, opts->adopt) ||
-	       nla_put_u8(skb, RINGLB_A_SERVICE_EXCLUSIVE, opts->exclusive);
+	int err = nla_put_string(skb, RINGLB_A_SERVICE_NAME, opts->name) ||
+		  nla_put_u8(skb, RINGLB_A_SERVICE_PROTOCOL, opts->protocol) ||
+		  ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_ADDR, opts->addr.word,
+				     opts->addr.words) ||
+		  nla_put_u16(skb, RINGLB_A_SERVICE_PORT, opts->port) ||
+		  nla_put_u16(skb, RINGLB_A_SERVICE_PORT_END, opts->port_end) ||
+		  ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_FIRST, opts->snat_first.word,
+				     opts->snat_first.words) ||
+		  ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_LAST, opts->snat_last.word,
+				     opts->snat_last.words);
+
+	RINGLB_OPTIONS(PUT)
+	return err;
 }

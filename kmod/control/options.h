@@ -5,8 +5,10 @@
 #include "control/netlink.h"
 
 #define POLICY_ADDR	NLA_POLICY_VALIDATE_FN(NLA_BINARY, ringlb_nl_validate_addr)
-#define POLICY_NAME	NLA_POLICY_VALIDATE_FN(NLA_NUL_STRING, ringlb_nl_validate_word, RINGLB_NAME_SIZE - 1)
-#define POLICY_ID	NLA_POLICY_VALIDATE_FN(NLA_NUL_STRING, ringlb_nl_validate_word, RINGLB_ID_SIZE - 1)
+#define POLICY_NAME \
+	NLA_POLICY_VALIDATE_FN(NLA_NUL_STRING, ringlb_nl_validate_word, RINGLB_NAME_SIZE - 1)
+#define POLICY_ID \
+	NLA_POLICY_VALIDATE_FN(NLA_NUL_STRING, ringlb_nl_validate_word, RINGLB_ID_SIZE - 1)
 
 extern struct netlink_range_validation ringlb_flows_range;
 extern struct netlink_range_validation ringlb_duration_range;
@@ -17,6 +19,8 @@ int ringlb_nl_validate_word(const struct nlattr *attr, struct netlink_ext_ack *e
 u32 ringlb_nl_get_uint(const struct nlattr *attr, u32 otherwise);
 void ringlb_nl_get_options(struct ringlb_options *opts, struct nlattr **tb);
 void ringlb_nl_get_revision(struct ringlb_lineup *lineup, struct nlattr **tb, u8 revision);
+void ringlb_options_keep_unspoken(struct ringlb_lineup *lineup,
+				  const struct ringlb_options *running);
 bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_options *opts);
 
 #endif /* _RINGLB_OPTIONS_H */

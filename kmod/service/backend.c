@@ -2,6 +2,8 @@
 #include <linux/slab.h>
 
 #include "service/backend.h"
+#include "service/memory.h"
+#include "shared/succession.h"
 
 static int backend_cmp(const struct ringlb_addr *addr, u16 port,
 		       const struct rb_node *node)
@@ -35,24 +37,23 @@ const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn
 						     struct ringlb_backend **found)
 {
 	u16 port = ntohs(t->port[RINGLB_SRC]);
+	struct ringlb_span span = ringlb_span(t->protocol, port, port);
+	const struct ringlb_lineup *lineup;
 	const struct ringlb_host *host;
 	struct ringlb_backend *backend;
 
 	host = ringlb_host_find(rn, t->addr, t->words);
-	if (!host || !(READ_ONCE(host->roles) & RINGLB_ROLE_EXCLUSIVE))
+	if (!host || !rcu_access_pointer(host->exclusive))
 		return NULL;
+	backend = ringlb_ports_find_backend(rcu_dereference(host->exclusive), span);
+	lineup = backend ? ringlb_backend_lineup(backend) : NULL;
 
-	hlist_for_each_entry_rcu(backend, &host->backends, host_node) {
-		const struct ringlb_lineup *lineup = ringlb_backend_lineup(backend);
-
-		if (lineup && lineup->opts.exclusive &&
-		    ringlb_spans_meet(ringlb_backend_span(backend, &lineup->opts),
-				      ringlb_span(t->protocol, port, port))) {
-			*found = backend;
-			return lineup;
-		}
-	}
-	return NULL;
+	/* A change publishes the table a moment before the lineups. */
+	if (!lineup || !lineup->opts.exclusive ||
+	    !ringlb_spans_meet(ringlb_backend_span(backend, &lineup->opts), span))
+		return NULL;
+	*found = backend;
+	return lineup;
 }
 
 static struct ringlb_backend *backend_create(struct ringlb_service *service,
@@ -60,7 +61,7 @@ static struct ringlb_backend *backend_create(struct ringlb_service *service,
 {
 	struct ringlb_backend *backend;
 
-	backend = kzalloc(sizeof(*backend), GFP_KERNEL);
+	backend = kzalloc(sizeof(*backend), RINGLB_GFP);
 	if (!backend)
 		return NULL;
 	backend->stats = ringlb_stats_alloc(__RINGLB_STAT_COUNT);
@@ -97,46 +98,134 @@ void ringlb_backend_put(struct ringlb_backend *backend)
 	kfree(backend);
 }
 
-static void inherit(const struct ringlb_lineup *lineup,
-		    struct ringlb_member *member, const struct ringlb_member *old)
+static void pair(struct ringlb_member *member, struct ringlb_backend *backend)
 {
-	if (!member->state_given)
-		member->draining = old->draining;
-	if (!member->deadline_given && member->draining)
-		member->deadline = old->deadline;
-	member->down = old->down && lineup->opts.check_len;
+	member->backend = backend;
+	backend->next = member;
+	ringlb_backend_get(backend);
+}
+
+static int pair_respelled(struct ringlb_lineup *lineup, const struct ringlb_lineup *old)
+{
+	struct ringlb_span before = ringlb_service_span(&old->opts);
+	struct ringlb_span after = ringlb_service_span(&lineup->opts);
+	struct ringlb_backend *backend;
+	struct ringlb_member *member;
+	u16 other;
+
+	ringlb_for_each_member(member, lineup) {
+		if (member->backend || !ringlb_other_spelling(before, after, member->port, &other))
+			continue;
+		backend = ringlb_backend_find(old->service, &member->addr, other);
+		if (backend && !backend->next)
+			pair(member, backend);
+		else if (backend && backend->next->port == member->port)
+			return -EEXIST;
+	}
+	return 0;
+}
+
+/* Pairs members with the running backends of @service that they continue. */
+static int pair_members(struct ringlb_lineup *lineup, const struct ringlb_service *service)
+{
+	const struct ringlb_lineup *old = ringlb_service_lineup(service);
+	struct ringlb_backend *backend;
+	struct ringlb_member *member;
+	u32 paired = 0;
+
+	if (!old)
+		return 0;
+	ringlb_for_each_member(member, lineup) {
+		backend = ringlb_backend_find(service, &member->addr, member->port);
+		if (!backend)
+			continue;
+		if (backend->next)
+			return -EEXIST;
+		pair(member, backend);
+		paired++;
+	}
+	return paired < lineup->count ? pair_respelled(lineup, old) : 0;
+}
+
+static struct ringlb_drain drain_of(const struct ringlb_member *member)
+{
+	return (struct ringlb_drain){
+		.draining = member->draining,
+		.state_given = member->state_given,
+		.deadline_given = member->deadline_given,
+		.deadline = member->deadline,
+	};
+}
+
+static void inherit_drain(struct ringlb_member *member)
+{
+	struct ringlb_drain drain;
+
+	drain = ringlb_inherit_drain(drain_of(member), drain_of(member->backend->member));
+	member->draining = drain.draining;
+	member->deadline = drain.deadline;
 }
 
 /*
- * Gives a staged member its backend: the running one, or a new one that packets
- * ignore. Fails with -EEXIST if another member has the same address and port.
+ * Inherits the drains of a service whose flows @lineup does not get. No backend
+ * may be staged yet. Fails with -EEXIST if two members are one backend.
  */
-int ringlb_backend_stage(struct ringlb_lineup *lineup, struct ringlb_member *member)
+int ringlb_backends_take_drains(struct ringlb_lineup *lineup, const struct ringlb_service *from)
 {
-	struct ringlb_backend *backend;
+	int err = pair_members(lineup, from);
+	struct ringlb_member *member;
 
-	backend = ringlb_backend_find(lineup->service, &member->addr, member->port);
-	if (backend && backend->staged)
-		return -EEXIST;
-	if (backend) {
-		ringlb_backend_get(backend);
-		inherit(lineup, member, backend->member);
-	} else {
-		backend = backend_create(lineup->service, member);
-		if (!backend)
-			return -ENOMEM;
+	ringlb_for_each_member(member, lineup) {
+		if (!member->backend)
+			continue;
+		inherit_drain(member);
+		member->backend->next = NULL;
+		ringlb_backend_put(member->backend);
+		member->backend = NULL;
 	}
-	backend->staged = true;
-	member->backend = backend;
+	return err;
+}
 
-	if (lineup->opts.mode != RINGLB_MODE_NAT && !backend->route.cache)
-		return dst_cache_init(&backend->route, GFP_KERNEL);
+static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *member,
+			bool take_drains)
+{
+	if (member->backend) {
+		member->down = ringlb_inherit_down(&lineup->opts, member->backend->member->down);
+		if (take_drains)
+			inherit_drain(member);
+	} else {
+		if (ringlb_backend_find(lineup->service, &member->addr, member->port))
+			return -EEXIST;
+		member->backend = backend_create(lineup->service, member);
+		if (!member->backend)
+			return -ENOMEM;
+		member->backend->next = member;
+	}
+
+	if (ringlb_mode_is_direct(lineup->opts.mode) && !member->backend->route.cache)
+		return dst_cache_init(&member->backend->route, GFP_KERNEL);
 	return 0;
+}
+
+/*
+ * Gives each member its backend: a running one, or a new one that packets
+ * ignore. Fails with -EEXIST if two members have the same address and port.
+ */
+int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_drains)
+{
+	int err = pair_members(lineup, lineup->service);
+	u32 i;
+
+	for (i = 0; i < lineup->count && !err; i++) {
+		err = stage_member(lineup, &lineup->members[i], take_drains);
+		cond_resched();
+	}
+	return err;
 }
 
 void ringlb_backend_unstage(struct ringlb_backend *backend)
 {
-	backend->staged = false;
+	backend->next = NULL;
 	if (!backend->member)
 		ringlb_backend_delete(backend);
 }
@@ -155,15 +244,19 @@ static u32 backend_roles(const struct ringlb_options *opts)
 {
 	u32 roles = RINGLB_ROLE_BACKEND;
 
-	if (opts->mode == RINGLB_MODE_DR)
-		return 0;
-	if (opts->mode != RINGLB_MODE_NAT)
-		return RINGLB_ROLE_TUNNEL;
+	if (ringlb_mode_is_direct(opts->mode))
+		return ringlb_mode_is_tunnel(opts->mode) ? RINGLB_ROLE_TUNNEL : 0;
 	if (opts->snat != RINGLB_SNAT_OFF || opts->mark || opts->fastpath)
 		roles |= RINGLB_ROLE_WATCHED;
-	if (opts->exclusive)
-		roles |= RINGLB_ROLE_EXCLUSIVE;
 	return roles;
+}
+
+/* Both spellings lead to the same endpoint, so a packet may see either. */
+static void respell(struct ringlb_backend *backend, u16 port)
+{
+	rb_erase(&backend->node, &backend->service->backends);
+	WRITE_ONCE(backend->port, port);
+	rb_add(&backend->node, &backend->service->backends, backend_less);
 }
 
 /* Sets what packets read, just before @lineup is published. */
@@ -174,7 +267,9 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 	const struct ringlb_member *old = backend->member;
 
 	ringlb_host_add_roles(backend->host, backend_roles(&lineup->opts));
-	if (lineup->opts.mode != RINGLB_MODE_NAT) {
+	if (backend->port != member->port)
+		respell(backend, member->port);
+	if (ringlb_mode_is_direct(lineup->opts.mode)) {
 		WRITE_ONCE(backend->direct_mode, lineup->opts.mode);
 		dst_cache_reset(&backend->route);
 	}
@@ -199,7 +294,7 @@ void ringlb_backend_settle(const struct ringlb_member *member)
 	struct ringlb_net *rn = backend->host->rn;
 
 	backend->member = member;
-	backend->staged = false;
+	backend->next = NULL;
 
 	if (!member->draining) {
 		list_del_init(&backend->drain_node);
@@ -228,7 +323,7 @@ u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 	if (age < lineup->slow_start)
 		return div_u64((u64)age * RINGLB_WARM, lineup->slow_start);
 
-	/* For good: a longer slow start, set later, must not cool it again. */
+	/* Once warm it stays warm, even if slow-start is made longer later. */
 	WRITE_ONCE(backend->warming, false);
 	return RINGLB_WARM;
 }

@@ -30,30 +30,38 @@ enum ringlb_phase {
 };
 
 struct ringlb_backend {
-	/* Packets read these; a change writes them, with WRITE_ONCE(). */
+	/* Set before any packet can see the backend, and never changed. */
 	struct ringlb_service *service;
 	struct ringlb_stats __percpu *stats;
+	struct ringlb_addr addr;
+
+	/*
+	 * Written under the net's lock, and read by packets with READ_ONCE().
+	 * One write takes no lock: any reader clears warming once the time is up.
+	 */
 	enum ringlb_phase phase;
-	enum ringlb_mode direct_mode;	/* its last mode other than NAT */
 	unsigned long deadline;
 	unsigned long warm_since;
+	enum ringlb_mode direct_mode;	/* its last mode other than NAT */
 	bool warming;
 	bool draining;
 	bool down;			/* and its checks are believed */
-	u16 port;
-	struct ringlb_addr addr;
-	struct dst_cache route;		/* only once it has had a direct mode */
-	struct hlist_node host_node;
+	u16 port;			/* changes only between 0 and the service's port */
 
+	struct dst_cache route;		/* per CPU; only once it has had a direct mode */
+	struct hlist_node host_node;	/* RCU; written under the net's lock */
+
+	/* Packets change these as flows come and go. */
 	atomic_t open ____cacheline_aligned_in_smp;
 	refcount_t refs;
 
+	struct ringlb_host *host;	/* never changed */
+
 	/* Under the net's lock. */
-	struct ringlb_host *host;
 	struct rb_node node;
 	struct list_head drain_node;
 	const struct ringlb_member *member;	/* in the running lineup */
-	bool staged;				/* by the change being prepared */
+	const struct ringlb_member *next;	/* in the change being prepared */
 };
 
 struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
@@ -61,7 +69,8 @@ struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn,
 						     const struct ringlb_tuple *t,
 						     struct ringlb_backend **found);
-int ringlb_backend_stage(struct ringlb_lineup *lineup, struct ringlb_member *member);
+int ringlb_backends_take_drains(struct ringlb_lineup *lineup, const struct ringlb_service *from);
+int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_drains);
 void ringlb_backend_unstage(struct ringlb_backend *backend);
 void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up);
@@ -76,6 +85,22 @@ u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 static inline bool ringlb_member_is_left_behind(const struct ringlb_member *member)
 {
 	return member->backend->member == member;
+}
+
+/* Its service's options once the change being prepared is published; NULL if it is deleted. */
+static inline const struct ringlb_options *
+ringlb_backend_next_options(const struct ringlb_backend *backend)
+{
+	const struct ringlb_service *service = backend->service;
+
+	if (!service->named)
+		return &ringlb_service_lineup(service)->opts;
+	return backend->next ? &service->next->opts : NULL;
+}
+
+static inline u16 ringlb_backend_next_port(const struct ringlb_backend *backend)
+{
+	return backend->next ? backend->next->port : backend->port;
 }
 
 static inline void ringlb_backend_get(struct ringlb_backend *backend)
@@ -108,9 +133,7 @@ static inline struct ringlb_span
 ringlb_backend_span(const struct ringlb_backend *backend,
 		    const struct ringlb_options *opts)
 {
-	if (!backend->port)
-		return ringlb_service_span(opts);
-	return ringlb_span(opts->protocol, backend->port, backend->port);
+	return ringlb_request_span(opts, READ_ONCE(backend->port));
 }
 
 static inline void ringlb_backend_account(struct ringlb_backend *backend,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What follows from a lineup's members: who is usable, and the rings. */
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "service/backend.h"
+#include "service/derive.h"
+#include "service/memory.h"
+#include "shared/rules.h"
 
 /* With less than this part of the ring usable, walks would grow long. */
 #define SPARE_BELOW	8
@@ -12,9 +14,10 @@ static struct ringlb_ring *alloc_ring(u32 vnodes)
 {
 	size_t size = ringlb_ring_size(vnodes);
 
+	if (!ringlb_memory_allows(0, size))
+		return NULL;
 	/* kvmalloc() would round up to a power of two. */
-	return size > PAGE_SIZE ? __vmalloc(size, GFP_KERNEL | __GFP_NOWARN) :
-				  kmalloc(size, GFP_KERNEL);
+	return size > PAGE_SIZE ? __vmalloc(size, RINGLB_GFP) : kmalloc(size, RINGLB_GFP);
 }
 
 static bool is_any(const struct ringlb_member *member)
@@ -39,7 +42,7 @@ static struct ringlb_ring *build_ring(const struct ringlb_lineup *lineup,
 	struct ringlb_ring *ring;
 	u32 i, vnodes = 0;
 
-	claims = kvmalloc_array(lineup->count, sizeof(*claims), GFP_KERNEL);
+	claims = kvmalloc_array(lineup->count, sizeof(*claims), RINGLB_GFP);
 	if (!claims)
 		return NULL;
 	for (i = 0; i < lineup->count; i++) {
@@ -93,11 +96,11 @@ static struct ringlb_ring *merge_ring(const struct ringlb_lineup *lineup,
 	return ring;
 }
 
-/* Copying a vnode costs a tenth of hashing and sorting it. */
+/* Reuses the old ring if most of it stays: copying a vnode costs a tenth of making one. */
 static struct ringlb_ring *rebuild_ring(struct ringlb_lineup *lineup,
 					const struct ringlb_lineup *old)
 {
-	u16 *heirs = kvmalloc_array(old->count, sizeof(*heirs), GFP_KERNEL);
+	u16 *heirs = kvmalloc_array(old->count, sizeof(*heirs), RINGLB_GFP);
 	struct ringlb_ring *ring;
 
 	if (!heirs)
@@ -122,25 +125,25 @@ static bool same_ring(const struct ringlb_lineup *a, const struct ringlb_lineup 
 	return true;
 }
 
-/* A wrong check must not take the service down. */
+static struct ringlb_standing standing(const struct ringlb_member *member)
+{
+	return (struct ringlb_standing){ member->weight, member->draining, member->down };
+}
+
 static void find_usable(struct ringlb_lineup *lineup)
 {
+	struct ringlb_census census = {};
 	struct ringlb_member *member;
-	bool any = false, up = false;
+
+	ringlb_for_each_member(member, lineup)
+		ringlb_census_add(&census, standing(member));
+	lineup->health_ignored = ringlb_health_is_ignored(census);
 
 	ringlb_for_each_member(member, lineup) {
-		member->usable = member->weight && !member->draining;
-		any |= member->usable;
-		up |= member->usable && !member->down;
-		lineup->claimants += !!member->weight;
-	}
-	lineup->health_ignored = any && !up;
-
-	ringlb_for_each_member(member, lineup) {
-		if (member->down && !lineup->health_ignored)
-			member->usable = false;
+		member->usable = ringlb_is_usable(standing(member), lineup->health_ignored);
 		if (member->usable)
 			lineup->usable_weight += member->weight;
+		lineup->claimants += !!member->weight;
 	}
 }
 
@@ -168,4 +171,11 @@ int ringlb_lineup_build(struct ringlb_lineup *lineup)
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+/* The bytes that ringlb_lineup_build() has allocated. */
+size_t ringlb_lineup_built_size(const struct ringlb_lineup *lineup)
+{
+	return (lineup->owns_ring ? ringlb_ring_size(lineup->vnodes) : 0) +
+	       (lineup->spare ? ringlb_ring_size(lineup->spare->count) : 0);
 }

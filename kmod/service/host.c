@@ -3,6 +3,8 @@
 #include <linux/sort.h>
 
 #include "service/host.h"
+#include "service/memory.h"
+#include "shared/rules.h"
 
 int ringlb_hosts_init(struct ringlb_net *rn)
 {
@@ -32,13 +34,14 @@ struct ringlb_host *ringlb_host_get(struct ringlb_net *rn,
 	if (host)
 		return host;
 
-	host = kzalloc(sizeof(*host), GFP_KERNEL);
+	host = kzalloc(sizeof(*host), RINGLB_GFP);
 	if (!host)
 		return NULL;
 	host->addr = *addr;
 	host->rn = rn;
 	host->users = 1;
 	INIT_LIST_HEAD(&host->touched);
+	INIT_LIST_HEAD(&host->exclusive_touched);
 
 	spin_lock_bh(&rn->hosts_lock);
 	hlist_add_head_rcu(&host->node,
@@ -64,7 +67,7 @@ struct ringlb_ports *ringlb_ports_alloc(u32 room)
 {
 	struct ringlb_ports *ports;
 
-	return kvzalloc(struct_size(ports, listener, room), GFP_KERNEL);
+	return kvzalloc(struct_size(ports, listener, room), RINGLB_GFP);
 }
 
 static int listener_cmp(const void *left, const void *right)
@@ -74,23 +77,28 @@ static int listener_cmp(const void *left, const void *right)
 	return (int)a->span.first - (int)b->span.first;
 }
 
-/* Returns false if two of the services overlap. */
-bool ringlb_ports_sort(struct ringlb_ports *ports)
+void ringlb_ports_sort(struct ringlb_ports *ports)
 {
-	u32 i;
-
-	sort(ports->listener, ports->count, sizeof(ports->listener[0]),
-	     listener_cmp, NULL);
-	for (i = 1; i < ports->count; i++)
-		if (ringlb_spans_meet(ports->listener[i - 1].span,
-				      ports->listener[i].span))
-			return false;
-	return true;
+	sort(ports->listener, ports->count, sizeof(ports->listener[0]), listener_cmp, NULL);
 }
 
-/* A service that listens on any port of @span. @ports may be NULL. */
-struct ringlb_service *ringlb_ports_find(const struct ringlb_ports *ports,
-					 struct ringlb_span span)
+/* Whether two of these sorted services share a port. */
+bool ringlb_ports_overlap(const struct ringlb_ports *ports)
+{
+	struct ringlb_sweep sweep = {};
+	u32 i;
+
+	for (i = 0; i < ports->count; i++) {
+		struct ringlb_use use = { ports->listener[i].span, true, &ports->listener[i] };
+
+		if (ringlb_sweep_next(&sweep, &use))
+			return true;
+	}
+	return false;
+}
+
+static __always_inline const struct ringlb_listener *search(const struct ringlb_ports *ports,
+							    struct ringlb_span span)
 {
 	u32 low = 0, high = ports ? ports->count : 0;
 
@@ -103,16 +111,49 @@ struct ringlb_service *ringlb_ports_find(const struct ringlb_ports *ports,
 		else if (span.first > listener->span.last)
 			low = middle + 1;
 		else
-			return listener->service;
+			return listener;
 	}
 	return NULL;
 }
 
-void ringlb_ports_replace(struct ringlb_host *host, struct ringlb_ports *ports)
+/* A service that listens on any port of @span. @ports may be NULL. */
+struct ringlb_service *ringlb_ports_find(const struct ringlb_ports *ports,
+					 struct ringlb_span span)
 {
-	struct ringlb_ports *old = ringlb_host_ports(host);
+	const struct ringlb_listener *listener = search(ports, span);
 
-	rcu_assign_pointer(host->ports, ports);
+	return listener ? listener->service : NULL;
+}
+
+/* The same, in a host's exclusive ports. */
+struct ringlb_backend *ringlb_ports_find_backend(const struct ringlb_ports *ports,
+						 struct ringlb_span span)
+{
+	const struct ringlb_listener *listener = search(ports, span);
+
+	return listener ? listener->backend : NULL;
+}
+
+static void replace_ports(struct ringlb_host *host, struct ringlb_ports __rcu **slot,
+			  struct ringlb_ports *ports)
+{
+	struct ringlb_ports *old;
+
+	old = rcu_replace_pointer(*slot, ports, lockdep_is_held(&host->rn->lock));
 	if (old)
 		kvfree_rcu(old, rcu);
+}
+
+/* Moves *@next into one of @host's slots. An empty table is left for the caller to free. */
+void ringlb_ports_publish(struct ringlb_host *host, struct ringlb_ports __rcu **slot,
+			  struct ringlb_ports **next)
+{
+	replace_ports(host, slot, (*next)->count ? xchg(next, NULL) : NULL);
+}
+
+/* For when every service goes. */
+void ringlb_host_clear(struct ringlb_host *host)
+{
+	replace_ports(host, &host->ports, NULL);
+	replace_ports(host, &host->exclusive, NULL);
 }

@@ -10,10 +10,11 @@
 #include <linux/rculist.h>
 
 #include "core/net.h"
-#include "shared/addr.h"
+#include "shared/span.h"
 
 #define RINGLB_HOST_BITS	15
 
+struct ringlb_backend;
 struct ringlb_service;
 
 /* Roles are only ever added: flows outlive the options that opened them. */
@@ -23,22 +24,18 @@ enum ringlb_role {
 	RINGLB_ROLE_BACKEND	= BIT(2),
 	/* Both hooks must see both directions: snat, mark or fastpath. */
 	RINGLB_ROLE_WATCHED	= BIT(3),
-	RINGLB_ROLE_EXCLUSIVE	= BIT(4),
-	RINGLB_ROLE_TUNNEL	= BIT(5),
-};
-
-/* Ports with their protocol above them, so that one order sorts both. */
-struct ringlb_span {
-	u32 first;
-	u32 last;
+	RINGLB_ROLE_TUNNEL	= BIT(4),
 };
 
 struct ringlb_listener {
 	struct ringlb_span span;
-	struct ringlb_service *service;
+	union {
+		struct ringlb_service *service;		/* in a host's ports */
+		struct ringlb_backend *backend;		/* in its exclusive ports */
+	};
 };
 
-/* The services on one VIP, sorted, and never changed once published. */
+/* Who has which ports of one address. Sorted, and never changed once published. */
 struct ringlb_ports {
 	struct rcu_head rcu;
 	u32 count;
@@ -49,17 +46,20 @@ struct ringlb_host {
 	struct hlist_node node;
 	struct ringlb_addr addr;
 	u32 roles;
-	struct ringlb_ports __rcu *ports;
+	struct ringlb_ports __rcu *ports;	/* of services; NULL if there is none */
+	struct ringlb_ports __rcu *exclusive;	/* of exclusive backends, likewise */
 	struct hlist_head backends;	/* RCU; written under the net's lock */
 
 	struct ringlb_net *rn;
-	u32 users;
+	u32 users;			/* under hosts_lock */
 	struct rcu_head rcu;
 
 	/* While a change is prepared. */
 	struct list_head touched;
 	struct ringlb_ports *next_ports;
-	u32 arrivals;
+	u32 arrivals;			/* staged services that have this VIP */
+	struct list_head exclusive_touched;
+	struct ringlb_ports *next_exclusive;
 };
 
 int ringlb_hosts_init(struct ringlb_net *rn);
@@ -69,20 +69,15 @@ struct ringlb_host *ringlb_host_get(struct ringlb_net *rn,
 void ringlb_host_put(struct ringlb_host *host);
 
 struct ringlb_ports *ringlb_ports_alloc(u32 room);
-bool ringlb_ports_sort(struct ringlb_ports *ports);
+void ringlb_ports_sort(struct ringlb_ports *ports);
+bool ringlb_ports_overlap(const struct ringlb_ports *ports);
 struct ringlb_service *ringlb_ports_find(const struct ringlb_ports *ports,
 					 struct ringlb_span span);
-void ringlb_ports_replace(struct ringlb_host *host, struct ringlb_ports *ports);
-
-static inline struct ringlb_span ringlb_span(u8 protocol, u16 first, u16 last)
-{
-	return (struct ringlb_span){ protocol << 16 | first, protocol << 16 | last };
-}
-
-static inline bool ringlb_spans_meet(struct ringlb_span a, struct ringlb_span b)
-{
-	return a.first <= b.last && b.first <= a.last;
-}
+struct ringlb_backend *ringlb_ports_find_backend(const struct ringlb_ports *ports,
+						 struct ringlb_span span);
+void ringlb_ports_publish(struct ringlb_host *host, struct ringlb_ports __rcu **slot,
+			  struct ringlb_ports **next);
+void ringlb_host_clear(struct ringlb_host *host);
 
 static inline struct ringlb_ports *ringlb_host_ports(const struct ringlb_host *host)
 {

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "service/backend.h"
+#include "service/memory.h"
 #include "service/service.h"
 
 #define FIRST_ROOM	8
@@ -11,7 +12,7 @@ struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts,
 {
 	struct ringlb_lineup *lineup;
 
-	lineup = kzalloc(sizeof(*lineup) + opts->check_len, GFP_KERNEL);
+	lineup = kzalloc(sizeof(*lineup) + opts->check_len, RINGLB_GFP);
 	if (!lineup)
 		return NULL;
 	memcpy(&lineup->opts, opts, sizeof(*opts));
@@ -27,7 +28,9 @@ static int reserve_members(struct ringlb_lineup *lineup, u32 room)
 {
 	struct ringlb_member *members;
 
-	members = kvmalloc_array(room, sizeof(*members), GFP_KERNEL);
+	if (!ringlb_memory_allows(0, room * sizeof(*members)))
+		return -ENOMEM;
+	members = kvmalloc_array(room, sizeof(*members), RINGLB_GFP);
 	if (!members)
 		return -ENOMEM;
 	if (lineup->count)
@@ -73,6 +76,16 @@ struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup)
 	return clone;
 }
 
+/* No packet may be able to reach @lineup. */
+void ringlb_lineup_drop_rings(struct ringlb_lineup *lineup)
+{
+	if (lineup->owns_ring)
+		kvfree(lineup->ring);
+	kvfree(lineup->spare);
+	lineup->ring = NULL;
+	lineup->spare = NULL;
+}
+
 static void lineup_destroy(struct ringlb_lineup *lineup)
 {
 	struct ringlb_member *member;
@@ -82,9 +95,7 @@ static void lineup_destroy(struct ringlb_lineup *lineup)
 			ringlb_backend_put(member->backend);
 	if (lineup->service)
 		ringlb_service_put(lineup->service);
-	if (lineup->owns_ring)
-		kvfree(lineup->ring);
-	kvfree(lineup->spare);
+	ringlb_lineup_drop_rings(lineup);
 	kvfree(lineup->members);
 	kfree(lineup);
 }
@@ -94,7 +105,7 @@ static void lineup_destroy_rcu(struct rcu_head *rcu)
 	lineup_destroy(container_of(rcu, struct ringlb_lineup, rcu));
 }
 
-/* Even unpublished, its backends may have been seen on their hosts' lists. */
+/* Once it has a service, packets may have seen it or its backends, so it waits for them. */
 void ringlb_lineup_free(struct ringlb_lineup *lineup)
 {
 	if (lineup->service)
@@ -109,7 +120,7 @@ struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 {
 	struct ringlb_service *service;
 
-	service = kzalloc(sizeof(*service), GFP_KERNEL);
+	service = kzalloc(sizeof(*service), RINGLB_GFP);
 	if (!service)
 		return NULL;
 	service->vip = ringlb_host_get(rn, vip);
@@ -188,7 +199,7 @@ void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service
 	rn->ring_memory -= ringlb_ring_size(lineup->vnodes);
 }
 
-/* Warm-up needs someone to carry the load meanwhile. */
+/* A new backend starts slowly only if an older one can carry the load meanwhile. */
 static bool has_veteran(const struct ringlb_lineup *lineup)
 {
 	const struct ringlb_member *member;
@@ -223,7 +234,7 @@ void ringlb_service_publish(struct ringlb_lineup *lineup)
 	struct ringlb_member *member;
 
 	ringlb_host_add_roles(service->vip, RINGLB_ROLE_VIP);
-	if (lineup->opts.mode != RINGLB_MODE_NAT)
+	if (ringlb_mode_is_direct(lineup->opts.mode))
 		ringlb_host_add_roles(service->vip, RINGLB_ROLE_DIRECT_VIP);
 	ringlb_for_each_member(member, lineup)
 		ringlb_backend_update(lineup, member, warm_up);
@@ -251,7 +262,12 @@ void ringlb_services_flush(struct ringlb_net *rn)
 	struct ringlb_service *service;
 
 	while ((service = ringlb_service_from(rn, ""))) {
-		ringlb_ports_replace(service->vip, NULL);
+		const struct ringlb_lineup *lineup = ringlb_service_lineup(service);
+		const struct ringlb_member *member;
+
+		ringlb_host_clear(service->vip);
+		ringlb_for_each_member(member, lineup)
+			ringlb_host_clear(member->backend->host);
 		ringlb_service_unlist(rn, service);
 		ringlb_service_delete(service);
 		cond_resched();

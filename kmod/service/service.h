@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A service and its backends last from change to change, and carry what flows
- * count. All that the operator sets is in a lineup, which is never
- * changed once published: a change swaps in a new one.
+ * A service and its backends last from change to change, and hold the counters.
+ * Everything that the operator sets is in a lineup: the options, the members and
+ * the ring. A lineup is never changed once published; a change swaps in a new one.
  *
  * References: lineup -> backends -> service, and flow -> backend.
  * Lineups and flows drop theirs only after a grace period, so whatever
@@ -17,32 +17,6 @@
 
 struct ringlb_backend;
 
-/* Zeroed before it is filled, so that it can be compared as bytes. */
-struct ringlb_options {
-	char name[RINGLB_NAME_SIZE];
-	struct ringlb_addr addr;
-	struct ringlb_addr snat_first;
-	struct ringlb_addr snat_last;
-	u32 vnodes;
-	u32 seed;
-	u32 mark;
-	u32 bound;
-	u32 max_flows;
-	u32 idle_ms;
-	u32 slow_start_ms;
-	u16 port;
-	u16 port_end;
-	u16 gue_port;
-	u16 check_len;
-	u8 protocol;
-	bool fastpath;
-	bool exclusive;
-	enum ringlb_hash hash;
-	enum ringlb_snat snat;
-	enum ringlb_mode mode;
-	enum ringlb_adopt adopt;
-};
-
 /* A backend, as one lineup has it. */
 struct ringlb_member {
 	struct ringlb_backend *backend;
@@ -53,9 +27,9 @@ struct ringlb_member {
 	bool down;
 	bool usable;		/* takes new flows, warm-up and load aside */
 	bool has_id;
-	bool is_heir;		/* while its ring is built: the last one has its vnodes */
-	bool state_given;	/* these two say what was staged */
-	bool deadline_given;
+	bool is_heir;		/* its vnodes can be copied from the previous ring */
+	bool state_given;	/* the change set draining; otherwise it is inherited */
+	bool deadline_given;	/* likewise */
 	u64 deadline;		/* jiffies; 0 if it has none */
 	struct ringlb_addr addr;
 	char identity[RINGLB_ID_SIZE];
@@ -105,8 +79,8 @@ struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts,
 struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup);
 int ringlb_lineup_add(struct ringlb_lineup *lineup,
 		      const struct ringlb_member *member);
-int ringlb_lineup_build(struct ringlb_lineup *lineup);
 void ringlb_lineup_retire(struct ringlb_lineup *old);
+void ringlb_lineup_drop_rings(struct ringlb_lineup *lineup);
 void ringlb_lineup_free(struct ringlb_lineup *lineup);
 
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
@@ -133,11 +107,6 @@ ringlb_service_lineup(const struct ringlb_service *service)
 {
 	return rcu_dereference_check(service->lineup,
 				     lockdep_is_held(&service->vip->rn->lock));
-}
-
-static inline struct ringlb_span ringlb_service_span(const struct ringlb_options *opts)
-{
-	return ringlb_span(opts->protocol, opts->port, opts->port_end);
 }
 
 /* The running service that a request with this tuple is for. */

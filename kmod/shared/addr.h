@@ -6,9 +6,11 @@
 #ifndef _RINGLB_ADDR_H
 #define _RINGLB_ADDR_H
 
-#include <linux/in6.h>
-
 #include "shared/ring.h"
+
+#ifdef __KERNEL__
+#include <linux/in6.h>
+#endif
 
 struct ringlb_addr {
 	__be32 word[RINGLB_IPV6_WORDS];	/* unused words are zero */

@@ -9,15 +9,47 @@
 #include <linux/in.h>
 #endif
 
-static inline bool ringlb_protocol_is_known(u8 protocol)
+struct ringlb_protocol {
+	u8 number;
+	bool has_connections;
+	u32 idle_ms;		/* the default of idle-timeout */
+	const char *name;
+};
+
+/* In the header, so that the compiler turns a search of it into comparisons. */
+static const struct ringlb_protocol ringlb_protocols[] = {
+	{ IPPROTO_TCP, true, RINGLB_DEFAULT_TCP_IDLE, "tcp" },
+	{ IPPROTO_UDP, false, RINGLB_DEFAULT_UDP_IDLE, "udp" },
+};
+
+/* NULL if ringlb does not balance it. */
+static __always_inline const struct ringlb_protocol *ringlb_protocol_find(u8 protocol)
 {
-	return protocol == IPPROTO_TCP || protocol == IPPROTO_UDP;
+	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
+		if (ringlb_protocols[i].number == protocol)
+			return &ringlb_protocols[i];
+	return NULL;
+}
+
+static __always_inline bool ringlb_protocol_is_known(u8 protocol)
+{
+	return ringlb_protocol_find(protocol);
 }
 
 /* It has a handshake and an end, so a packet can be in mid-stream. */
-static inline bool ringlb_protocol_has_connections(u8 protocol)
+static __always_inline bool ringlb_protocol_has_connections(u8 protocol)
 {
-	return protocol == IPPROTO_TCP;
+	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
+		if (ringlb_protocols[i].has_connections && ringlb_protocols[i].number == protocol)
+			return true;
+	return false;
+}
+
+static inline u32 ringlb_protocol_idle_ms(u8 protocol)
+{
+	const struct ringlb_protocol *known = ringlb_protocol_find(protocol);
+
+	return known ? known->idle_ms : 0;
 }
 
 #endif /* _RINGLB_PROTOCOL_H */

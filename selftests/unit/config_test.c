@@ -57,8 +57,8 @@ TEST(values_are_read_into_the_right_fields)
 
 	assert_int_equal(config->limits.max_ring_memory, 512 << 20);
 	assert_int_equal(web->bound, 1250);
-	assert_int_equal(web->slow_start, 90000);
-	assert_int_equal(web->idle_timeout, 3 * 3600 * 1000);
+	assert_int_equal(web->slow_start_ms, 90000);
+	assert_int_equal(web->idle_ms, 3 * 3600 * 1000);
 	assert_int_equal(web->adopt, RINGLB_ADOPT_PROBE);
 	assert_string_equal(web->check.method.request.data, "/healthz?full=1");
 	assert_int_equal(udp->method.request.length, 3);

@@ -194,7 +194,7 @@ static void assert_nearby_arcs_suffice(const struct change *change)
 
 	for_each_pair(pair, change)
 		if (!pairing_differs(&pair))
-			unchanged[pair.next_before - 1] = true;
+			unchanged[pair.from] = true;
 	mapping_build(&before, change->before);
 	mapping_build(&after, change->after);
 	for_each_overlap(overlap, &before, &after)

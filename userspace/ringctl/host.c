@@ -87,14 +87,14 @@ static u32 count_spare_ports(void)
 /* The source ports that a service has for each backend, or 0 if they can clash. */
 static u64 pool_size(const struct routing *routing, const struct options *options, u32 spare)
 {
-	struct address source = options->snat.first;
+	struct address source = options->snat_first;
 	__be32 *low;
 	u64 size = 0;
 
-	if (options->snat.kind != RINGLB_SNAT_RANGE)
+	if (options->snat != RINGLB_SNAT_RANGE)
 		return spare;
 	low = &source.word[source.words - 1];
-	for (u64 left = address_distance(&source, &options->snat.last) + 1; left; left--) {
+	for (u64 left = address_distance(&source, &options->snat_last) + 1; left; left--) {
 		u32 ports = routing_owns(routing, &source) ? spare : PORTS - FIRST_SNAT_PORT;
 
 		if (!ports)
@@ -132,7 +132,7 @@ static void examine_pools(const struct config *config)
 	if (spare >= SMALL_POOL || routing_read(&routing, &err))
 		return;
 	for_each_service(service, config) {
-		u64 size = service->options.snat.kind == RINGLB_SNAT_OFF ? SMALL_POOL :
+		u64 size = service->options.snat == RINGLB_SNAT_OFF ? SMALL_POOL :
 			   pool_size(&routing, &service->options, spare);
 
 		small += size < SMALL_POOL;
@@ -154,7 +154,7 @@ void host_examine(const struct config *config)
 	for_each_service(service, config) {
 		if (!direct && ringlb_mode_is_direct(service->options.mode))
 			direct = service;
-		snat |= service->options.snat.kind != RINGLB_SNAT_OFF;
+		snat |= service->options.snat != RINGLB_SNAT_OFF;
 	}
 	if (direct)
 		examine_devices(direct);

@@ -5,9 +5,10 @@
  *
  * put NS SERVICE
  *	One whole change, which makes or replaces a service. SERVICE is
- *		NAME tcp|udp ADDR:PORT[-PORT] [OPTION N]... [snat ADDR]
+ *		NAME tcp|udp ADDR:PORT[-PORT] [OPTION N]... [snat ADDR] [check]
  *			[backend ADDR[:PORT] [OPTION N]... [id TEXT]]...
  *	with the options of the tables below, as the numbers that the kernel takes.
+ *	'check' is 'check tcp'.
  * clear NS
  *	Deletes every service, which empties the flow table, and lifts the limits.
  * mark_down NS NAME ADDR[:PORT]
@@ -119,6 +120,8 @@ struct nlmsghdr *service_words(void)
 		mnl_attr_put_u8(message, RINGLB_A_SERVICE_SNAT, RINGLB_SNAT_RANGE);
 		genl_put_address(message, RINGLB_A_SERVICE_SNAT_FIRST, &address);
 	}
+	if (keyword("check"))
+		mnl_attr_put_str(message, RINGLB_A_SERVICE_CHECK, "check tcp");
 	mnl_attr_nest_end(message, nest);
 
 	while (keyword("backend"))

@@ -31,9 +31,9 @@ static void put_options(struct nlmsghdr *message, const struct service *service)
 	for_each_option(option)
 		if (option->width && !option_equal(option, options, &defaults))
 			put_option(message, option, option_get(option, options));
-	if (options->snat.kind == RINGLB_SNAT_RANGE) {
-		put_address(message, RINGLB_A_SERVICE_SNAT_FIRST, &options->snat.first);
-		put_address(message, RINGLB_A_SERVICE_SNAT_LAST, &options->snat.last);
+	if (options->snat == RINGLB_SNAT_RANGE) {
+		put_address(message, RINGLB_A_SERVICE_SNAT_FIRST, &options->snat_first);
+		put_address(message, RINGLB_A_SERVICE_SNAT_LAST, &options->snat_last);
 	}
 	if (length)
 		mnl_attr_put(message, RINGLB_A_SERVICE_CHECK, length, stored);
@@ -144,9 +144,9 @@ static void get_options(const struct nlattr *const *table, struct service *servi
 	for_each_option(option)
 		if (option->width && table[option->attribute])
 			option_put(option, options, netlink_number(table[option->attribute]));
-	if (options->snat.kind == RINGLB_SNAT_RANGE) {
-		options->snat.first = get_address(first);
-		options->snat.last = get_address(table[RINGLB_A_SERVICE_SNAT_LAST] ?: first);
+	if (options->snat == RINGLB_SNAT_RANGE) {
+		options->snat_first = get_address(first);
+		options->snat_last = get_address(table[RINGLB_A_SERVICE_SNAT_LAST] ?: first);
 	}
 	if (stored && mnl_attr_get_payload_len(stored))
 		service->status.unreadable_check = !options_load(options,

@@ -112,7 +112,7 @@ static void set_mode(struct options *options, const struct ipvs_server *server)
 	else
 		options->mode = server->tunnel == IPVS_GUE ? RINGLB_MODE_GUE : RINGLB_MODE_IPIP;
 	options->gue_port = RINGLB_DEFAULT_GUE_PORT;
-	if (options->mode == RINGLB_MODE_GUE && server->tunnel_port)
+	if (ringlb_mode_uses_udp(options->mode) && server->tunnel_port)
 		options->gue_port = server->tunnel_port;
 }
 
@@ -143,7 +143,7 @@ static void choose_mode(struct options *options, const struct group *group)
 
 static struct text mode_text(const struct options *options)
 {
-	if (options->mode == RINGLB_MODE_GUE)
+	if (ringlb_mode_uses_udp(options->mode))
 		return text_of("gue on port %u", options->gue_port);
 	return text_of("%s", mode_names[options->mode]);
 }

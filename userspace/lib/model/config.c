@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/config.h"
 
+#include "shared/rules.h"
+
 struct text backend_identity(const struct backend *backend)
 {
 	return *backend->id ? text_of("%s", backend->id) : endpoint_text(&backend->at);
@@ -91,27 +93,49 @@ u64 service_vnodes(const struct service *service)
 	return service_weight(service) * service->options.vnodes;
 }
 
-static bool is_offered(const struct backend *backend)
+static struct ringlb_standing standing(const struct backend *backend)
 {
-	return backend->weight && backend->state == RINGLB_STATE_ACTIVE;
+	return (struct ringlb_standing){
+		.weight = backend->weight,
+		.draining = backend->state != RINGLB_STATE_ACTIVE,
+		.down = backend->status.health != RINGLB_HEALTH_UP,
+	};
 }
 
 /* Whether it takes new flows, warm-up and the bound aside. */
 bool service_takes(const struct service *service, const struct backend *backend)
 {
-	return is_offered(backend) &&
-	       (backend->status.health == RINGLB_HEALTH_UP || service->status.health_ignored);
+	return ringlb_is_usable(standing(backend), service->status.health_ignored);
 }
 
 void service_judge_health(struct service *service)
 {
-	bool any = false, any_up = false;
+	struct ringlb_census census = {};
 
-	for_each_backend(backend, service) {
-		any |= is_offered(backend);
-		any_up |= is_offered(backend) && backend->status.health == RINGLB_HEALTH_UP;
-	}
-	service->status.health_ignored = any && !any_up;
+	for_each_backend(backend, service)
+		ringlb_census_add(&census, standing(backend));
+	service->status.health_ignored = ringlb_health_is_ignored(census);
+}
+
+struct ringlb_span service_span(const struct service *service)
+{
+	return ringlb_span(service->protocol, service->at.port, service->port_end);
+}
+
+#define COPY_OPTION(id, revision, type, field, ...)	.field = service->options.field,
+
+struct ringlb_options service_shared(const struct service *service)
+{
+	return (struct ringlb_options){
+		.addr = address_shared(&service->at.address),
+		.snat_first = address_shared(&service->options.snat_first),
+		.snat_last = address_shared(&service->options.snat_last),
+		.port = service->at.port,
+		.port_end = service->port_end,
+		.check_len = options_need_ringd(&service->options),
+		.protocol = service->protocol,
+		RINGLB_OPTIONS(COPY_OPTION)
+	};
 }
 
 int service_compare_place(const struct service *a, const struct service *b)
@@ -211,6 +235,11 @@ void config_free(struct config *config)
 		free(service->backends);
 	free(config->services);
 	*config = (struct config){};
+}
+
+bool options_need_ringd(const struct options *options)
+{
+	return options->check.method.kind != CHECK_NONE || options->announce;
 }
 
 bool limits_equal(const struct limits *a, const struct limits *b)

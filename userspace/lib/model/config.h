@@ -4,6 +4,7 @@
 #define RINGLB_CONFIG_H
 
 #include "model/check.h"
+#include "shared/span.h"
 #include "syntax/address.h"
 
 #define for_each_of(type, item, array, count) \
@@ -32,41 +33,25 @@ struct backend {
 	bool has_deadline;
 	bool sets_deadline;		/* or else a change keeps the running one */
 	bool sets_state;		/* likewise */
+	bool respelled;			/* in a plan: it runs with former_port */
+	u16 former_port;
 	enum ringlb_state state;
 	u32 deadline;			/* ms left */
 	unsigned int line;
 	struct backend_status status;
 };
 
-struct snat {
-	enum ringlb_snat kind;
-	struct address first;		/* these only for RINGLB_SNAT_RANGE */
-	struct address last;
-};
-
-/* Switches are u32 like the rest, so that one table can reach every field. */
 struct options {
-	u32 vnodes;
-	u32 seed;
-	enum ringlb_hash hash;
-	u32 fastpath;
-	u32 idle_timeout;		/* ms */
-	struct snat snat;
-	u32 mark;
-	u32 bound;			/* thousandths; 0 is off */
-	u32 slow_start;			/* ms */
-	enum ringlb_mode mode;
-	u32 gue_port;
-	enum ringlb_adopt adopt;
-	u32 exclusive;
-	u32 max_flows;
+	RINGLB_OPTIONS(RINGLB_OPTION_FIELD)
+	struct address snat_first;	/* these only for RINGLB_SNAT_RANGE */
+	struct address snat_last;
 	/*
 	 * These two share RINGLB_A_SERVICE_CHECK, and the kernel takes a service
 	 * that has those bytes for a checked one. So when they hold 'announce'
 	 * but no check, ringd must mark every backend up.
 	 */
 	struct check check;
-	u32 announce;
+	bool announce;
 };
 
 struct service_status {
@@ -116,8 +101,11 @@ const struct backend **service_by_identity(const struct service *service);
 u64 service_weight(const struct service *service);
 u64 service_vnodes(const struct service *service);
 bool service_takes(const struct service *service, const struct backend *backend);
-/* Works out status.health_ignored as the kernel does. */
+/* Works out status.health_ignored. */
 void service_judge_health(struct service *service);
+struct ringlb_span service_span(const struct service *service);
+/* As the rules in kmod/shared/ take it. It has no name, and check_len is only 0 or 1. */
+struct ringlb_options service_shared(const struct service *service);
 /* By protocol, address and first port. */
 int service_compare_place(const struct service *a, const struct service *b);
 /* "192.0.2.1:80-89" */
@@ -135,6 +123,8 @@ u64 config_flows(const struct config *config);
 void config_copy(struct config *copy, const struct config *config);
 void config_free(struct config *config);
 
+/* Whether the kernel stores words for ringd: see struct options. */
+bool options_need_ringd(const struct options *options);
 bool limits_equal(const struct limits *a, const struct limits *b);
 
 #endif

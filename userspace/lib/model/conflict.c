@@ -1,56 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rules between services. Each sorts and sweeps, so a large file stays quick. */
+#include "model/conflict.h"
+
 #include "model/names.h"
-#include "model/validate.h"
+#include "shared/rules.h"
 
 /* Ports of one address that a service listens on, or that it sends to. */
-struct span {
+struct ports {
 	struct service *service;
 	struct backend *backend;
 	const struct address *address;
-	u8 protocol;
-	u16 first;
-	u16 last;
+	struct ringlb_span span;
 };
 
-static struct span span_of(struct service *service, struct backend *backend)
+static int compare_hosts(const struct ports *a, const struct ports *b)
 {
-	bool gue = backend && service->options.mode == RINGLB_MODE_GUE;
-	u16 port = gue ? service->options.gue_port : backend ? backend->at.port : 0;
-
-	return (struct span){
-		.service = service,
-		.backend = backend,
-		.address = backend ? &backend->at.address : &service->at.address,
-		.protocol = gue ? IPPROTO_UDP : service->protocol,
-		.first = port ?: service->at.port,
-		.last = port ?: service->port_end,
-	};
-}
-
-static int compare_hosts(const struct span *a, const struct span *b)
-{
-	return COMPARE(a->protocol, b->protocol) ?: address_compare(a->address, b->address);
-}
-
-/* 0 if they share a port. */
-static int compare_apart(const struct span *a, const struct span *b)
-{
-	return compare_hosts(a, b) ?: (a->first > b->last) - (a->last < b->first);
+	return COMPARE(ringlb_span_protocol(a->span), ringlb_span_protocol(b->span)) ?:
+	       address_compare(a->address, b->address);
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct span *a = left, *b = right;
+	const struct ports *a = left, *b = right;
 
-	return compare_hosts(a, b) ?: COMPARE(a->first, b->first);
-}
-
-/* Of the two, the one that a later span is more likely to meet. */
-static struct span farthest(struct span reach, struct span next)
-{
-	return reach.service && !compare_hosts(&reach, &next) && reach.last >= next.last ? reach :
-											   next;
+	return compare_hosts(a, b) ?: COMPARE(a->span.first, b->span.first);
 }
 
 static struct text describe(const struct service *service)
@@ -77,104 +49,115 @@ static int report_overlap(struct service *a, struct service *b, conflict_fn *fou
 int config_find_overlaps(const struct config *config, conflict_fn *found, void *context)
 {
 	struct service **order = config_by_place(config);
-	struct span reach = {};
+	struct ringlb_sweep sweep = {};
 	int result = 0;
 
 	for (size_t i = 0; i < config->count && !result; i++) {
-		struct span next = span_of(order[i], NULL);
+		struct ringlb_use use = { service_span(order[i]), true, order[i] };
+		const void *rival;
 
-		if (reach.service && !compare_apart(&reach, &next))
-			result = report_overlap(reach.service, next.service, found, context);
-		reach = farthest(reach, next);
+		if (i && address_compare(&order[i - 1]->at.address, &order[i]->at.address))
+			sweep = (struct ringlb_sweep){};
+		rival = ringlb_sweep_next(&sweep, &use);
+		if (rival)
+			result = report_overlap((struct service *)rival, order[i], found, context);
 	}
 	free(order);
 	return result;
 }
 
-static int report_backend(const struct span *span, struct service *other, const char *fault,
+static int report_backend(const struct ports *ports, struct service *other, const char *fault,
 			  const char *mend, conflict_fn *found, void *context)
 {
 	struct conflict conflict = {
-		.service = span->service, .backend = span->backend, .other = other
+		.service = ports->service, .backend = ports->backend, .other = other
 	};
 
 	error_set(&conflict.error, STATUS_MISTAKE, 0, "backend '%s' %s service %s; %s",
-		  endpoint_text(&span->backend->at).s, fault, describe(other).s, mend);
-	conflict.error.line = span->backend->line;
+		  endpoint_text(&ports->backend->at).s, fault, describe(other).s, mend);
+	conflict.error.line = ports->backend->line;
 	return found(&conflict, context);
 }
 
-/* @modes has a bit for each mode whose backends are wanted. */
-static struct span *backend_spans(const struct config *config, u32 modes, size_t *count)
+typedef bool span_fn(const struct ringlb_options *opts, u16 port, struct ringlb_span *span);
+
+/* The ports of each backend for which @span_of gives any. */
+static struct ports *backend_ports(const struct config *config, span_fn *span_of, size_t *count)
 {
-	struct span *spans = NULL;
+	struct ports *all = NULL;
 
 	*count = 0;
 	for_each_service(service, config) {
-		if (!(modes & 1U << service->options.mode))
-			continue;
+		struct ringlb_options shared = service_shared(service);
+
 		for_each_backend(backend, service) {
-			spans = grow(spans, *count, sizeof(*spans));
-			spans[(*count)++] = span_of(service, backend);
+			struct ports ports = { service, backend, &backend->at.address };
+
+			if (!span_of(&shared, backend->at.port, &ports.span))
+				continue;
+			all = grow(all, *count, sizeof(*all));
+			all[(*count)++] = ports;
 		}
 	}
-	return spans;
+	return all;
 }
 
-static int find_listener(const void *span, const void *service)
+static int find_listener(const void *key, const void *candidate)
 {
-	struct span listener = span_of(*(struct service *const *)service, NULL);
+	const struct service *service = *(struct service *const *)candidate;
+	struct ports listener = { .address = &service->at.address, .span = service_span(service) };
+	const struct ports *ports = key;
 
-	return compare_apart(span, &listener);
+	if (compare_hosts(ports, &listener) || !ringlb_spans_meet(ports->span, listener.span))
+		return compare_starts(ports, &listener);
+	return 0;
 }
 
 int config_find_loops(const struct config *config, conflict_fn *found, void *context)
 {
 	struct service **order = config_by_place(config);
 	size_t count;
-	struct span *spans = backend_spans(config, 1U << RINGLB_MODE_NAT | 1U << RINGLB_MODE_GUE,
-					   &count);
+	struct ports *all = backend_ports(config, ringlb_loop_span, &count);
 	int result = 0;
 
 	for (size_t i = 0; i < count && !result; i++) {
-		struct service **listener = search(&spans[i], order, config->count,
+		struct service **listener = search(&all[i], order, config->count,
 						   sizeof(struct service *), find_listener);
 
 		if (listener)
-			result = report_backend(&spans[i], *listener, "is itself the address of",
+			result = report_backend(&all[i], *listener, "is itself the address of",
 						"give a real server's address", found, context);
 	}
-	free(spans);
+	free(all);
 	free(order);
 	return result;
 }
 
-static int sweep_sharing(const struct span *spans, size_t count, conflict_fn *found,
-			 void *context)
+static int sweep_sharing(const struct ports *all, size_t count, conflict_fn *found, void *context)
 {
-	struct span reach = {}, exclusive_reach = {};
+	struct ringlb_sweep sweep = {};
 	int result = 0;
 
 	for (size_t i = 0; i < count && !result; i++) {
-		bool exclusive = spans[i].service->options.exclusive;
-		struct span rival = exclusive ? reach : exclusive_reach;
+		struct ringlb_use use = { all[i].span, all[i].service->options.exclusive, &all[i] };
+		const struct ports *rival;
 
-		if (rival.service && !compare_apart(&rival, &spans[i]))
-			result = report_backend(&spans[i], rival.service,
+		if (i && compare_hosts(&all[i - 1], &all[i]))
+			sweep = (struct ringlb_sweep){};
+		rival = ringlb_sweep_next(&sweep, &use);
+		if (rival)
+			result = report_backend(&all[i], rival->service,
 						"shares a port with a backend of",
 						"'exclusive-backends' needs ports that are reached in only one way",
 						found, context);
-		reach = farthest(reach, spans[i]);
-		if (exclusive)
-			exclusive_reach = farthest(exclusive_reach, spans[i]);
 	}
 	return result;
 }
 
 int config_find_sharing(const struct config *config, conflict_fn *found, void *context)
 {
+	struct ports *all;
 	bool any = false;
-	struct span *spans;
 	size_t count;
 	int result;
 
@@ -183,9 +166,9 @@ int config_find_sharing(const struct config *config, conflict_fn *found, void *c
 	if (!any)
 		return 0;
 
-	spans = backend_spans(config, 1U << RINGLB_MODE_NAT, &count);
-	sort(spans, count, sizeof(*spans), compare_starts);
-	result = sweep_sharing(spans, count, found, context);
-	free(spans);
+	all = backend_ports(config, ringlb_reply_span, &count);
+	sort(all, count, sizeof(*all), compare_starts);
+	result = sweep_sharing(all, count, found, context);
+	free(all);
 	return result;
 }

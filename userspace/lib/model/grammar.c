@@ -21,14 +21,21 @@ int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE])
 
 static int parse_protocol(struct words *words, struct service *service)
 {
-	static const char *const protocols[] = { "tcp", "udp", NULL };
-	const char *name = service->name;
-	int choice = words_choose(words, "a protocol", protocols);
+	const char *names[ARRAY_SIZE(ringlb_protocols) + 1] = {};
+	int choice;
 
-	if (choice < 0 && (!strcasecmp(name, "tcp") || !strcasecmp(name, "udp")))
-		return mistake(words->err, "the service has no name; put one before '%s'", name);
-	service->protocol = choice ? IPPROTO_UDP : IPPROTO_TCP;
-	return choice < 0 ? -1 : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
+		names[i] = ringlb_protocols[i].name;
+	choice = words_choose(words, "a protocol", names);
+	if (choice >= 0) {
+		service->protocol = ringlb_protocols[choice].number;
+		return 0;
+	}
+	for (size_t i = 0; names[i]; i++)
+		if (!strcasecmp(service->name, names[i]))
+			return mistake(words->err, "the service has no name; put one before '%s'",
+				       service->name);
+	return -1;
 }
 
 int parse_service(struct words *words, struct service *service)

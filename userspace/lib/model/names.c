@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
 
+#include "shared/protocol.h"
+
 const char *const adopt_names[] = {
 	[RINGLB_ADOPT_HASH] = "hash",
 	[RINGLB_ADOPT_PROBE] = "probe",
@@ -80,5 +82,7 @@ const char *name_of(const char *const *names, unsigned int value)
 
 const char *protocol_name(u8 protocol)
 {
-	return protocol == IPPROTO_TCP ? "tcp" : "udp";
+	const struct ringlb_protocol *known = ringlb_protocol_find(protocol);
+
+	return known ? known->name : "unknown";
 }

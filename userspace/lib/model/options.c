@@ -13,40 +13,13 @@
 
 #define FIELD(name)	.offset = offsetof(struct options, name), \
 			.size = sizeof(((struct options *)NULL)->name)
-#define ATTR(id, type)	.attribute = RINGLB_A_SERVICE_##id, .width = sizeof(type)
+#define SHARED_OPTION(id, since, type, field, bits, least, most, otherwise, ...) \
+	{ __VA_ARGS__, FIELD(field), .attribute = RINGLB_A_SERVICE_##id, .width = (bits) / 8, \
+	  .revision = (since), .min = (least), .max = (most) },
+#define DEFAULT(id, revision, type, field, bits, min, max, otherwise, ...) .field = (otherwise),
 
 const struct service_option service_options[] = {
-	{ "vnodes", "N", "vnodes for each unit of weight (1024)",
-	  FIELD(vnodes), ATTR(VNODES, u32), .type = OPTION_NUMBER,
-	  .min = 1, .max = RINGLB_MAX_VNODES },
-	{ "seed", "N|random", "hosts that must agree share it (0)",
-	  FIELD(seed), ATTR(SEED, u32), .type = OPTION_SEED, .max = UINT32_MAX },
-	{ "hash", "flow|source", "hash the 5-tuple, or the client's address (flow)",
-	  FIELD(hash), ATTR(HASH, u8), .type = OPTION_CHOICE, .choices = hash_names },
-	{ "fastpath", "on|off", "established flows skip the firewall (off)",
-	  FIELD(fastpath), ATTR(FASTPATH, u8), .type = OPTION_SWITCH, .choices = switch_names },
-	{ "idle-timeout", "DURATION", "forget an idle flow (TCP 3h, UDP 60s)",
-	  FIELD(idle_timeout), ATTR(IDLE_TIMEOUT, u32), .type = OPTION_DURATION, .min = 1 },
-	{ "snat", "off|hairpin|masquerade|ADDR[-ADDR]", "also rewrite the source (off)",
-	  FIELD(snat), ATTR(SNAT, u8), .type = OPTION_SNAT, .choices = snat_names },
-	{ "mark", "N|none", "packet mark in both directions (none)",
-	  FIELD(mark), ATTR(MARK, u32), .type = OPTION_NUMBER, .max = UINT32_MAX, .zero = "none" },
-	{ "bound", "FACTOR|off", "cap on open flows, times the fair share (off)",
-	  FIELD(bound), ATTR(BOUND, u32), .type = OPTION_BOUND, .zero = "off" },
-	{ "slow-start", "DURATION", "warm up a new or recovered backend (0s)",
-	  FIELD(slow_start), ATTR(SLOW_START, u32), .type = OPTION_DURATION },
-	{ "mode", "nat|dr|ipip|gue", "how packets reach a backend (nat)",
-	  FIELD(mode), ATTR(MODE, u8), .type = OPTION_CHOICE, .choices = mode_names },
-	{ "gue-port", "N", "UDP port of mode gue (6080)",
-	  FIELD(gue_port), ATTR(GUE_PORT, u16), .type = OPTION_NUMBER,
-	  .min = 1, .max = UINT16_MAX },
-	{ "adopt", "hash|probe|off", "place an unknown mid-stream packet (hash)",
-	  FIELD(adopt), ATTR(ADOPT, u8), .type = OPTION_CHOICE, .choices = adopt_names },
-	{ "exclusive-backends", "on|off", "a reply alone identifies a flow (off)",
-	  FIELD(exclusive), ATTR(EXCLUSIVE, u8), .type = OPTION_SWITCH, .choices = switch_names },
-	{ "max-flows", "N|none", "cap on this service's open flows (none)",
-	  FIELD(max_flows), ATTR(MAX_FLOWS, u32), .type = OPTION_NUMBER,
-	  .min = 1, .max = RINGLB_MAX_FLOWS, .zero = "none" },
+	RINGLB_OPTIONS(SHARED_OPTION)
 	{ "check", "none|tcp|http PATH|https PATH|udp send TEXT [expect TEXT]",
 	  "what ringd checks (none); TEXT may be hex:00ff",
 	  FIELD(check.method), .type = OPTION_METHOD },
@@ -60,8 +33,8 @@ const struct service_option service_options[] = {
 	  FIELD(check.fall), .type = OPTION_NUMBER, .min = 1, .max = MAX_CHECK_COUNT,
 	  .needs_check = true },
 	{ "check-port", "N|none", "check this port, not the backend's (none)",
-	  FIELD(check.port), .type = OPTION_NUMBER, .min = 1, .max = UINT16_MAX, .zero = "none",
-	  .needs_check = true },
+	  FIELD(check.port), .type = OPTION_NUMBER, .max = UINT16_MAX, .zero = "none",
+	  .zero_by_word = true, .needs_check = true },
 	{ "check-timeout", "DURATION", "for one check (1s)",
 	  FIELD(check.timeout), .type = OPTION_DURATION, .min = MIN_CHECK_TIME,
 	  .needs_check = true },
@@ -70,17 +43,13 @@ const struct service_option service_options[] = {
 	{}
 };
 
+_Static_assert(ARRAY_SIZE(service_options) - 1 <= 32, "each option has a bit in 'seen'");
+
 static const struct check no_check = { .interval = 2000, .timeout = 1000, .rise = 2, .fall = 3 };
 
 void options_init(struct options *options, u8 protocol)
 {
-	*options = (struct options){
-		.vnodes = RINGLB_DEFAULT_VNODES,
-		.idle_timeout = protocol == IPPROTO_TCP ? RINGLB_DEFAULT_TCP_IDLE :
-							  RINGLB_DEFAULT_UDP_IDLE,
-		.gue_port = RINGLB_DEFAULT_GUE_PORT,
-		.check = no_check,
-	};
+	*options = (struct options){ .check = no_check, RINGLB_OPTIONS(DEFAULT) };
 }
 
 static const void *field(const struct service_option *option, const struct options *options)
@@ -90,20 +59,31 @@ static const void *field(const struct service_option *option, const struct optio
 
 u32 option_get(const struct service_option *option, const struct options *options)
 {
-	u32 value;
+	const void *value = field(option, options);
 
-	memcpy(&value, field(option, options), sizeof(value));
-	return value;
+	if (option->size == sizeof(u8))
+		return *(const u8 *)value;
+	return option->size == sizeof(u16) ? *(const u16 *)value : *(const u32 *)value;
 }
 
 void option_put(const struct service_option *option, struct options *options, u32 value)
 {
-	memcpy((char *)options + option->offset, &value, sizeof(value));
+	void *to = (char *)options + option->offset;
+
+	if (option->size == sizeof(u8))
+		*(u8 *)to = option->type == OPTION_SWITCH ? !!value : value;
+	else if (option->size == sizeof(u16))
+		*(u16 *)to = value;
+	else
+		*(u32 *)to = value;
 }
 
 bool option_equal(const struct service_option *option, const struct options *a,
 		  const struct options *b)
 {
+	if (option->type == OPTION_SNAT && (address_compare(&a->snat_first, &b->snat_first) ||
+					    address_compare(&a->snat_last, &b->snat_last)))
+		return false;
 	return !memcmp(field(option, a), field(option, b), option->size);
 }
 
@@ -124,19 +104,21 @@ static int parse_choice(struct words *words, const struct service_option *option
 	return choice < 0 ? -1 : 0;
 }
 
-static int parse_snat(struct words *words, const struct service_option *option, struct snat *snat)
+static int parse_snat(struct words *words, const struct service_option *option,
+		      struct options *options)
 {
 	const char *word = words_peek(words), *dash, *last;
 
-	*snat = (struct snat){ .kind = RINGLB_SNAT_RANGE };
+	options->snat = RINGLB_SNAT_RANGE;
+	options->snat_first = options->snat_last = (struct address){};
 	if (!word || !strpbrk(word, ".:["))
-		return parse_choice(words, option, &snat->kind);
+		return parse_choice(words, option, &options->snat);
 
 	words->next++;
 	dash = strchrnul(word, '-');
 	last = *dash ? dash + 1 : word;
-	if (!address_scan(word, dash - word, &snat->first) ||
-	    !address_scan(last, strlen(last), &snat->last))
+	if (!address_scan(word, dash - word, &options->snat_first) ||
+	    !address_scan(last, strlen(last), &options->snat_last))
 		return mistake(words->err,
 			       "snat " WORD " is not an address or a range; write one such as 10.0.0.8-10.0.0.15, with no port or brackets",
 			       word);
@@ -152,11 +134,8 @@ static int random_seed(struct words *words, u32 *seed)
 	return 0;
 }
 
-static int parse_value(struct words *words, const struct service_option *option,
-		       struct options *options)
+static int parse_scalar(struct words *words, const struct service_option *option, u32 *value)
 {
-	u32 *value = (u32 *)((char *)options + option->offset);
-
 	if (option->zero && words_accept(words, option->zero)) {
 		*value = 0;
 		return 0;
@@ -172,13 +151,25 @@ static int parse_value(struct words *words, const struct service_option *option,
 		return parse_duration(words, option->min, value);
 	case OPTION_BOUND:
 		return parse_bound(words, value);
-	case OPTION_SNAT:
-		return parse_snat(words, option, &options->snat);
-	case OPTION_METHOD:
-		return parse_method(words, &options->check.method);
 	default:
-		return parse_number(words, option->min, option->max, value);
+		return parse_number(words, option->zero_by_word ? 1 : option->min, option->max,
+				    value);
 	}
+}
+
+static int parse_value(struct words *words, const struct service_option *option,
+		       struct options *options)
+{
+	u32 value = 0;
+
+	if (option->type == OPTION_SNAT)
+		return parse_snat(words, option, options);
+	if (option->type == OPTION_METHOD)
+		return parse_method(words, &options->check.method);
+	if (parse_scalar(words, option, &value))
+		return -1;
+	option_put(option, options, value);
+	return 0;
 }
 
 int parse_option(struct words *words, struct options *options, u32 *seen)
@@ -211,15 +202,15 @@ int parse_options(struct words *words, struct options *options)
 	return 0;
 }
 
-static void snat_write(FILE *out, const struct snat *snat)
+static void snat_write(FILE *out, const struct options *options)
 {
-	if (snat->kind != RINGLB_SNAT_RANGE) {
-		fputs(name_of(snat_names, snat->kind), out);
+	if (options->snat != RINGLB_SNAT_RANGE) {
+		fputs(name_of(snat_names, options->snat), out);
 		return;
 	}
-	fputs(address_text(&snat->first).s, out);
-	if (address_compare(&snat->first, &snat->last))
-		fprintf(out, "-%s", address_text(&snat->last).s);
+	fputs(address_text(&options->snat_first).s, out);
+	if (address_compare(&options->snat_first, &options->snat_last))
+		fprintf(out, "-%s", address_text(&options->snat_last).s);
 }
 
 void option_write(FILE *out, const struct service_option *option, const struct options *options)
@@ -229,7 +220,7 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 	if (option->zero && !value)
 		fputs(option->zero, out);
 	else if (option->type == OPTION_SNAT)
-		snat_write(out, &options->snat);
+		snat_write(out, options);
 	else if (option->type == OPTION_METHOD)
 		method_write(out, &options->check.method);
 	else if (option->type == OPTION_DURATION)
@@ -271,7 +262,7 @@ size_t options_store(const struct service *service, char words[RINGLB_MAX_CHECK 
 	char spaced[RINGLB_MAX_CHECK + 2] = "";
 	FILE *out;
 
-	if (service->options.check.method.kind != CHECK_NONE || service->options.announce) {
+	if (options_need_ringd(&service->options)) {
 		out = must(fmemopen(spaced, sizeof(spaced), "w"));
 		write_some(out, service, true);
 		fclose(out);

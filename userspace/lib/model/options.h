@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The one table of service options, behind commands, files, JSON and netlink. */
+/* Service options in commands, files and JSON: those of shared/options.h, then ringd's. */
 #ifndef RINGLB_OPTIONS_H
 #define RINGLB_OPTIONS_H
 
@@ -32,6 +32,8 @@ struct service_option {
 	u32 max;
 	u16 attribute;			/* RINGLB_A_SERVICE_* */
 	u8 width;			/* of the attribute; 0 in the stored words */
+	u8 revision;			/* of the protocol, that introduced the attribute */
+	bool zero_by_word;		/* the digit 0 is refused, as too easy to misread */
 	bool needs_check;
 };
 

@@ -2,6 +2,7 @@
 #include "model/plan.h"
 
 #include "model/options.h"
+#include "shared/succession.h"
 
 const struct service *change_service(const struct change *change)
 {
@@ -22,7 +23,40 @@ static const struct backend *backend_at(const struct service *service, size_t in
 	return service && index < service->count ? &service->backends[index] : NULL;
 }
 
-bool pairing_next(struct pairing *pair)
+static struct endpoint former_endpoint(const struct backend *after)
+{
+	return (struct endpoint){
+		after->at.address, after->respelled ? after->former_port : after->at.port
+	};
+}
+
+bool same_backend(const struct backend *before, const struct backend *after)
+{
+	if (!before || !after)
+		return before == after;
+	return before->at.port == former_endpoint(after).port &&
+	       !address_compare(&before->at.address, &after->at.address);
+}
+
+/* The backend of @side that is the other spelling of @at, if any. */
+static const struct backend *other_spelling(const struct change *change,
+					    const struct service *side, struct endpoint at)
+{
+	if (!ringlb_other_spelling(service_span(change->before), service_span(change->after),
+				   at.port, &at.port))
+		return NULL;
+	return service_find(side, &at);
+}
+
+static bool is_respelled(const struct change *change, const struct backend *before)
+{
+	const struct backend *after;
+
+	after = change->after ? other_spelling(change, change->after, before->at) : NULL;
+	return after && after->respelled;
+}
+
+static bool step(struct pairing *pair)
 {
 	const struct backend *a = backend_at(pair->change->before, pair->next_before);
 	const struct backend *b = backend_at(pair->change->after, pair->next_after);
@@ -30,9 +64,28 @@ bool pairing_next(struct pairing *pair)
 
 	pair->before = order <= 0 ? a : NULL;
 	pair->after = order >= 0 ? b : NULL;
+	pair->from = pair->next_before;
+	pair->to = pair->next_after;
 	pair->next_before += pair->before != NULL;
 	pair->next_after += pair->after != NULL;
 	return a || b;
+}
+
+/* A backend that is respelled comes up once, in the order of its new spelling. */
+bool pairing_next(struct pairing *pair)
+{
+	const struct change *change = pair->change;
+
+	do {
+		if (!step(pair))
+			return false;
+	} while (!pair->after && is_respelled(change, pair->before));
+
+	if (pair->after && pair->after->respelled) {
+		pair->before = other_spelling(change, change->before, pair->after->at);
+		pair->from = pair->before - change->before->backends;
+	}
+	return true;
 }
 
 bool pairing_differs(const struct pairing *pair)
@@ -40,27 +93,66 @@ bool pairing_differs(const struct pairing *pair)
 	const struct backend *a = pair->before, *b = pair->after;
 
 	return !a || !b || a->weight != b->weight || strcmp(a->id, b->id) != 0 ||
-	       a->state != b->state || b->sets_deadline;
+	       a->state != b->state || b->sets_deadline || b->respelled;
 }
 
-static void inherit(struct service *after, const struct service *before)
+/* The backend of @before that @backend, of @after, continues. @before may be NULL. */
+static const struct backend *continued(const struct service *before, const struct service *after,
+				       const struct backend *backend)
 {
-	/* The kernel starts afresh with the backends of a service that moves. */
-	bool stays = after->protocol == before->protocol &&
-		     !address_compare(&after->at.address, &before->at.address);
-	bool checked = after->options.check.method.kind != CHECK_NONE;
+	const struct backend *running = before ? service_find(before, &backend->at) : NULL;
+
+	if (running || !before)
+		return running;
+	running = other_spelling(&(struct change){ .before = before, .after = after }, before,
+				 backend->at);
+	return running && !service_find(after, &running->at) ? running : NULL;
+}
+
+/* The time left is counted from 1, since 0 is a deadline that has come. */
+static struct ringlb_drain drain_of(const struct backend *backend)
+{
+	return (struct ringlb_drain){
+		.draining = backend->state == RINGLB_STATE_DRAINING,
+		.state_given = backend->sets_state,
+		.deadline_given = backend->sets_deadline,
+		.deadline = backend->has_deadline || backend->sets_deadline ?
+			    backend->deadline + 1ULL : 0,
+	};
+}
+
+static void inherit_settings(struct backend *backend, const struct backend *running)
+{
+	struct ringlb_drain drain = ringlb_inherit_drain(drain_of(backend), drain_of(running));
+
+	backend->state = drain.draining ? RINGLB_STATE_DRAINING : RINGLB_STATE_ACTIVE;
+	backend->has_deadline = drain.deadline;
+	backend->deadline = drain.deadline ? drain.deadline - 1 : 0;
+	backend->respelled = running->at.port != backend->at.port;
+	backend->former_port = running->at.port;
+}
+
+static void inherit(struct service *after, const struct service *predecessor,
+		    const struct service *donor)
+{
+	struct ringlb_options shared = service_shared(after);
 
 	for_each_backend(backend, after) {
-		const struct backend *running = service_find(before, &backend->at);
+		const struct backend *running = continued(predecessor, after, backend);
 
+		backend->respelled = false;
+		if (running)
+			inherit_settings(backend, running);
+		if (donor != predecessor) {
+			running = continued(donor, after, backend);
+			/* The first release's module would take the state from the donor. */
+			backend->sets_state = true;
+		}
 		if (!running)
 			continue;
 		backend->status = running->status;
-		if (!stays || !checked)
+		if (!ringlb_inherit_down(&shared, running->status.health == RINGLB_HEALTH_DOWN))
 			backend->status.health = RINGLB_HEALTH_UP;
-		if (!backend->sets_state)
-			backend->state = running->state;
-		backend->sets_state |= !stays;
 	}
 	service_judge_health(after);
 }
@@ -77,41 +169,68 @@ static enum change_kind classify(const struct change *change)
 	return change_alters_service(change) ? CHANGE_CHANGED : CHANGE_NONE;
 }
 
-static void add_change(struct plan *plan, const struct service *before, struct service *after)
+static void add_change(struct plan *plan, const struct service *before,
+		       const struct service *after)
 {
 	struct change *change = &plan->changes[plan->count++];
 
-	if (before && after)
-		inherit(after, before);
 	*change = (struct change){ .before = before, .after = after };
 	change->kind = classify(change);
-	change->frees_name = change->kind >= CHANGE_RENAMED && !config_find(plan->after, before->name);
+	if (before && (change->kind == CHANGE_RENAMED || change->kind == CHANGE_DELETED))
+		change->frees_name = !config_find(plan->after, before->name);
 	plan->differs |= change->kind != CHANGE_NONE;
 }
 
-static int find_place(const void *service, const void *candidate)
+/* A seat for each service, in the same order. */
+struct side {
+	const struct config *config;
+	struct ringlb_seat *seats;
+	struct ringlb_seats list;
+};
+
+static struct side side_make(const struct config *config)
 {
-	return service_compare_place(service, *(const struct service *const *)candidate);
+	struct side side = {
+		.config = config,
+		.seats = allocate(config->count, sizeof(struct ringlb_seat)),
+		.list = { allocate(config->count, sizeof(struct ringlb_seat *)), config->count },
+	};
+
+	for (size_t i = 0; i < config->count; i++) {
+		side.seats[i].addr = address_shared(&config->services[i].at.address);
+		side.seats[i].span = service_span(&config->services[i]);
+		side.list.seat[i] = &side.seats[i];
+	}
+	return side;
 }
 
-/* A new name in the place of a name that goes is that service, renamed. */
-static const struct service *predecessor(const struct plan *plan, struct service **by_place,
-					 const struct service *service)
+static void side_free(struct side *side)
 {
-	const struct service *namesake = config_find(plan->before, service->name);
-	struct service **holder;
+	free(side->seats);
+	free(side->list.seat);
+}
 
-	if (namesake)
-		return namesake;
-	holder = search(service, by_place, plan->before->count, sizeof(struct service *),
-			find_place);
-	return holder && !config_find(plan->after, (*holder)->name) ? *holder : NULL;
+static const struct service *service_at(const struct side *side, const struct ringlb_seat *seat)
+{
+	return seat ? &side->config->services[seat - side->seats] : NULL;
+}
+
+static void link_namesakes(struct side *running, struct side *staged)
+{
+	for (size_t i = 0; i < staged->config->count; i++) {
+		const struct service *namesake = config_find(running->config,
+							     staged->config->services[i].name);
+
+		if (!namesake)
+			continue;
+		staged->seats[i].namesake = &running->seats[namesake - running->config->services];
+		staged->seats[i].namesake->namesake = &staged->seats[i];
+	}
 }
 
 void plan_make(struct plan *plan, const struct config *before, struct config *after)
 {
-	struct service **by_place = config_by_place(before);
-	bool *lives_on = allocate(before->count, sizeof(*lives_on));
+	struct side running = side_make(before), staged = side_make(after);
 
 	*plan = (struct plan){
 		.before = before,
@@ -119,18 +238,20 @@ void plan_make(struct plan *plan, const struct config *before, struct config *af
 		.changes = allocate(before->count + after->count, sizeof(struct change)),
 		.differs = !limits_equal(&before->limits, &after->limits),
 	};
-	for_each_service(service, after) {
-		const struct service *earlier = predecessor(plan, by_place, service);
+	link_namesakes(&running, &staged);
+	ringlb_succeed(running.list, staged.list);
 
-		if (earlier)
-			lives_on[earlier - before->services] = true;
-		add_change(plan, earlier, service);
+	for (size_t i = 0; i < after->count; i++) {
+		const struct service *predecessor = service_at(&running, staged.seats[i].predecessor);
+
+		inherit(&after->services[i], predecessor, service_at(&running, staged.seats[i].donor));
+		add_change(plan, predecessor, &after->services[i]);
 	}
 	for (size_t i = 0; i < before->count; i++)
-		if (!lives_on[i])
+		if (!running.seats[i].is_predecessor)
 			add_change(plan, &before->services[i], NULL);
-	free(lives_on);
-	free(by_place);
+	side_free(&running);
+	side_free(&staged);
 }
 
 void plan_free(struct plan *plan)

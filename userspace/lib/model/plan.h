@@ -33,6 +33,8 @@ struct pairing {
 	const struct change *change;
 	const struct backend *before;	/* NULL if it is added */
 	const struct backend *after;	/* NULL if it is deleted */
+	size_t from;			/* the index of @before, if there is one */
+	size_t to;			/* likewise of @after */
 	size_t next_before;
 	size_t next_after;
 };
@@ -41,8 +43,8 @@ struct pairing {
 	for (struct pairing pair = { .change = (of) }; pairing_next(&(pair));)
 
 /*
- * Both must be sorted, and outlive the plan. @after inherits what a change
- * leaves as it runs: health, and the state of a backend that sets none.
+ * Both must be sorted, and outlive the plan. @after inherits what
+ * shared/succession.h says: drains, health and counters.
  */
 void plan_make(struct plan *plan, const struct config *before, struct config *after);
 void plan_free(struct plan *plan);
@@ -51,6 +53,8 @@ void plan_free(struct plan *plan);
 const struct service *change_service(const struct change *change);
 /* Whether the 'service' line differs, backends aside. */
 bool change_alters_service(const struct change *change);
+/* One from before a change and one from after it. Either may be NULL, for nobody. */
+bool same_backend(const struct backend *before, const struct backend *after);
 bool pairing_next(struct pairing *pair);
 bool pairing_differs(const struct pairing *pair);
 

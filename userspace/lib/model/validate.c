@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "model/names.h"
+#include "shared/rules.h"
 
 static int blame(struct error *err, unsigned int line)
 {
@@ -51,91 +52,98 @@ static int check_family(const char *role, const struct endpoint *at,
 		       family, family);
 }
 
-static int check_snat_range(const struct service *service, struct error *err)
+/* The switches have no default, so that the compiler names a fault that lacks a sentence. */
+static int explain_service(enum ringlb_service_fault fault, const struct service *service,
+			   struct error *err)
 {
-	const struct snat *snat = &service->options.snat;
-	const struct endpoint ends[] = { { .address = snat->first }, { .address = snat->last } };
+	const struct endpoint first = { .address = service->options.snat_first };
+	const struct endpoint last = { .address = service->options.snat_last };
 
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
-		if (check_address("snat", &ends[i].address, err) ||
-		    check_family("snat", &ends[i], service, err))
-			return -1;
-	if (address_distance(&snat->first, &snat->last) < RINGLB_MAX_SNAT_ADDRS)
-		return 0;
-	return mistake(err, "snat '%s-%s' is not a range of 1 to %d addresses; give a narrow one, with the lower address first",
-		       address_text(&snat->first).s, address_text(&snat->last).s,
-		       RINGLB_MAX_SNAT_ADDRS);
-}
-
-static const char *options_fault(const struct service *service)
-{
-	const struct options *options = &service->options;
-	bool nat = options->mode == RINGLB_MODE_NAT, probe = options->adopt == RINGLB_ADOPT_PROBE;
-	enum ringlb_snat snat = options->snat.kind;
-
-	if (!nat && snat != RINGLB_SNAT_OFF)
-		return "'snat' needs 'mode nat'; use that, or 'snat off'";
-	if (!nat && options->exclusive)
-		return "'exclusive-backends' needs 'mode nat'; use that, or 'exclusive-backends off'";
-	if (!nat && probe)
-		return "'adopt probe' needs 'mode nat'; use that, or 'adopt hash'";
-	if (probe && service->protocol != IPPROTO_TCP)
-		return "'adopt probe' works only for tcp; use 'adopt hash'";
-	if (probe && snat != RINGLB_SNAT_OFF && snat != RINGLB_SNAT_HAIRPIN)
-		return "'adopt probe' cannot find a flow whose source was rewritten; use 'snat off', 'snat hairpin' or 'adopt hash'";
-	if (options->exclusive && snat != RINGLB_SNAT_OFF)
-		return "'exclusive-backends' cannot tell the client from a reply under 'snat'; turn one of them off";
-	return NULL;
+	switch (fault) {
+	case RINGLB_SERVICE_VALID:
+		break;
+	case RINGLB_SERVICE_PROTOCOL:
+	case RINGLB_SERVICE_PORTS_DESCEND:
+	case RINGLB_SERVICE_BOUND_BELOW_ONE:
+	case RINGLB_SERVICE_SNAT_STRAY_ADDR:
+		/* No words can say these, but a newer module may run such a service. */
+		return mistake(err, "service '%s' has a setting that this ringctl does not know; use the ringctl that came with the module",
+			       service->name);
+	case RINGLB_SERVICE_BAD_VIP:
+		return check_address("the virtual address", &service->at.address, err);
+	case RINGLB_SERVICE_SNAT_NEEDS_NAT:
+		return mistake(err, "'snat' needs 'mode nat'; use that, or 'snat off'");
+	case RINGLB_SERVICE_EXCLUSIVE_NEEDS_NAT:
+		return mistake(err, "'exclusive-backends' needs 'mode nat'; use that, or 'exclusive-backends off'");
+	case RINGLB_SERVICE_PROBE_NEEDS_NAT:
+		return mistake(err, "'adopt probe' needs 'mode nat'; use that, or 'adopt hash'");
+	case RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS:
+		return mistake(err, "'adopt probe' works only for tcp; use 'adopt hash'");
+	case RINGLB_SERVICE_PROBE_WITH_SNAT:
+		return mistake(err, "'adopt probe' cannot find a flow whose source was rewritten; use 'snat off', 'snat hairpin' or 'adopt hash'");
+	case RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT:
+		return mistake(err, "'exclusive-backends' cannot tell the client from a reply under 'snat'; turn one of them off");
+	case RINGLB_SERVICE_SNAT_BAD_ADDR:
+		return check_address("snat", &first.address, err) ?:
+		       check_address("snat", &last.address, err);
+	case RINGLB_SERVICE_SNAT_FAMILY:
+		return check_family("snat", &first, service, err) ?:
+		       check_family("snat", &last, service, err);
+	case RINGLB_SERVICE_SNAT_RANGE:
+		return mistake(err, "snat '%s-%s' is not a range of 1 to %d addresses; give a narrow one, with the lower address first",
+			       endpoint_text(&first).s, endpoint_text(&last).s,
+			       RINGLB_MAX_SNAT_ADDRS);
+	}
+	return 0;
 }
 
 int service_validate(const struct service *service, struct error *err)
 {
-	const char *fault = options_fault(service);
+	struct ringlb_options shared = service_shared(service);
 
-	if (check_address("the virtual address", &service->at.address, err) ||
-	    (fault && mistake(err, "%s", fault)) ||
-	    (service->options.snat.kind == RINGLB_SNAT_RANGE && check_snat_range(service, err)))
+	if (explain_service(ringlb_service_fault(&shared), service, err))
 		return blame(err, service->line);
 	return 0;
 }
 
-static int check_port(const struct service *service, const struct backend *backend,
-		      struct error *err)
+static int explain_backend(enum ringlb_backend_fault fault, const struct service *service,
+			   const struct endpoint *at, struct error *err)
 {
-	bool range = service->port_end != service->at.port;
-	enum ringlb_mode mode = service->options.mode;
-
-	if (!backend->at.port)
-		return 0;
-	if (mode != RINGLB_MODE_NAT && (range || backend->at.port != service->at.port))
+	switch (fault) {
+	case RINGLB_BACKEND_VALID:
+		break;
+	case RINGLB_BACKEND_BAD_ADDR:
+		return check_address("backend", &at->address, err);
+	case RINGLB_BACKEND_FAMILY:
+		return check_family("backend", at, service, err);
+	case RINGLB_BACKEND_PORT_NEEDS_NAT:
 		return mistake(err, "backend '%s' has a port of its own, but 'mode %s' cannot change ports; leave the port out",
-			       endpoint_text(&backend->at).s, name_of(mode_names, mode));
-	if (service->options.exclusive && range)
+			       endpoint_text(at).s, name_of(mode_names, service->options.mode));
+	case RINGLB_BACKEND_PORT_AMBIGUOUS:
 		return mistake(err, "backend '%s' takes a range of ports on one, so under 'exclusive-backends' its replies are ambiguous; leave the port out",
-			       endpoint_text(&backend->at).s);
+			       endpoint_text(at).s);
+	case RINGLB_BACKEND_LOOPBACK:
+		return mistake(err, "only one of backend '%s' and virtual address '%s' is a loopback address; use loopback for both or for neither",
+			       endpoint_text(at).s, address_text(&service->at.address).s);
+	}
 	return 0;
 }
 
-static int check_loopback(const struct service *service, const struct backend *backend,
-			  struct error *err)
+static int check_backend(const struct service *service, const struct ringlb_options *shared,
+			 const struct backend *backend, struct error *err)
 {
-	if (address_is_loopback(&backend->at.address) == address_is_loopback(&service->at.address))
-		return 0;
-	return mistake(err, "only one of backend '%s' and virtual address '%s' is a loopback address; use loopback for both or for neither",
-		       endpoint_text(&backend->at).s, address_text(&service->at.address).s);
+	struct ringlb_addr addr = address_shared(&backend->at.address);
+	enum ringlb_backend_fault fault = ringlb_backend_fault(shared, &addr, backend->at.port);
+
+	return explain_backend(fault, service, &backend->at, err) ? blame(err, backend->line) : 0;
 }
 
 int backend_validate(const struct service *service, const struct backend *backend,
 		     struct error *err)
 {
-	enum ringlb_mode mode = service->options.mode;
-	bool tunnel = mode == RINGLB_MODE_IPIP || mode == RINGLB_MODE_GUE;
+	struct ringlb_options shared = service_shared(service);
 
-	if (check_address("backend", &backend->at.address, err) ||
-	    (!tunnel && check_family("backend", &backend->at, service, err)) ||
-	    check_port(service, backend, err) || check_loopback(service, backend, err))
-		return blame(err, backend->line);
-	return 0;
+	return check_backend(service, &shared, backend, err);
 }
 
 static int check_twins(const struct backend *first, const struct backend *second,
@@ -183,10 +191,11 @@ static int check_ring_size(const struct service *service, struct error *err)
 
 static int check_backends(const struct service *service, struct error *err)
 {
+	struct ringlb_options shared = service_shared(service);
 	bool any_id = false;
 
 	for_each_backend(backend, service) {
-		if (backend_validate(service, backend, err) ||
+		if (check_backend(service, &shared, backend, err) ||
 		    (backend > service->backends && check_twins(backend - 1, backend, service, err)))
 			return -1;
 		any_id |= *backend->id != '\0';

@@ -30,11 +30,6 @@ bool overlap_next(const struct mapping *before, const struct mapping *after,
 	return true;
 }
 
-bool same_backend(const struct backend *a, const struct backend *b)
-{
-	return a && b ? !endpoint_compare(&a->at, &b->at) : a == b;
-}
-
 static const char *rehash_cause(const struct service *a, const struct service *b)
 {
 	if (a->options.seed != b->options.seed)
@@ -60,7 +55,7 @@ static bool keeps_claim(const struct pairing *pair)
 
 	if (weight != claimed(pair->change->after, b))
 		return false;
-	return !a || !b || !weight || !strcmp(a->id, b->id) ||
+	return !a || !b || !weight || (!b->respelled && !strcmp(a->id, b->id)) ||
 	       !strcmp(backend_identity(a).s, backend_identity(b).s);
 }
 
@@ -73,8 +68,8 @@ static bool mark_unchanged(struct survey *survey)
 		if (!keeps_claim(&pair)) {
 			any = true;
 		} else if (pair.before && pair.after) {
-			survey->unchanged_before[pair.next_before - 1] = true;
-			survey->unchanged_after[pair.next_after - 1] = true;
+			survey->unchanged_before[pair.from] = true;
+			survey->unchanged_after[pair.to] = true;
 		}
 	}
 	return any;
@@ -107,7 +102,7 @@ static void survey_rehash(struct survey *survey)
 	for (size_t i = 0; survey->pairs && i < rows * columns; i++)
 		survey->pairs[i] = before[i / columns] * after[i % columns];
 	for_each_pair(pair, survey->change) {
-		size_t from = pair.next_before - 1, to = pair.next_after - 1;
+		size_t from = pair.from, to = pair.to;
 
 		if (!pair.before || !pair.after)
 			continue;

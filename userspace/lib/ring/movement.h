@@ -37,7 +37,6 @@ struct overlap {
 
 bool overlap_next(const struct mapping *before, const struct mapping *after,
 		  struct overlap *overlap);
-bool same_backend(const struct backend *a, const struct backend *b);
 
 /* Lists up to @most transfers. Builds no ring where the answer is plain. */
 void movement_measure(struct movement *movement, const struct change *change, size_t most);

@@ -83,7 +83,7 @@ static void add_holder(struct holders *holders, const struct service *service,
 static void list_holders(struct search *search, const struct change *change, const bool *unchanged)
 {
 	for_each_pair(pair, change) {
-		if (pair.before && unchanged[pair.next_before - 1]) {
+		if (pair.before && unchanged[pair.from]) {
 			add_holder(&search->staying, change->before, pair.before, pair.after);
 		} else {
 			add_holder(&search->changing, change->before, pair.before, NULL);

@@ -4,7 +4,7 @@
 #include <endian.h>
 #include <netinet/in.h>
 
-#include "shared/ring.h"
+#include "shared/rules.h"
 #include "syntax/value.h"
 
 static bool is_ipv4(const struct address *address)
@@ -35,42 +35,45 @@ const char *address_family_name(const struct address *address)
 	return is_ipv4(address) ? "IPv4" : "IPv6";
 }
 
+struct ringlb_addr address_shared(const struct address *address)
+{
+	struct ringlb_addr shared = { .words = address->words };
+
+	memcpy(shared.word, address->word, sizeof(shared.word));
+	return shared;
+}
+
 bool address_is_loopback(const struct address *address)
 {
-	struct in6_addr ip = as_ipv6(address);
+	struct ringlb_addr shared = address_shared(address);
 
-	if (is_ipv4(address))
-		return ntohl(address->word[0]) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-	return IN6_IS_ADDR_LOOPBACK(&ip);
+	return ringlb_addr_is_loopback(&shared);
 }
 
 const char *address_fault(const struct address *address)
 {
-	struct in6_addr ip = as_ipv6(address);
-	u32 ipv4 = ntohl(address->word[0]);
+	struct ringlb_addr shared = address_shared(address);
 
-	if (IN6_IS_ADDR_UNSPECIFIED(&ip))
+	switch (ringlb_addr_fault(&shared)) {
+	case RINGLB_ADDR_VALID:
+		break;
+	case RINGLB_ADDR_UNSPECIFIED:
 		return "is the unspecified address; give a host's own address";
-	if (is_ipv4(address) ? IN_MULTICAST(ipv4) : IN6_IS_ADDR_MULTICAST(&ip))
+	case RINGLB_ADDR_MULTICAST:
 		return "is a multicast address; give a unicast one";
-	if (is_ipv4(address))
-		return ipv4 == INADDR_BROADCAST ? "is the broadcast address; give a unicast one" :
-						  NULL;
-	if (IN6_IS_ADDR_LINKLOCAL(&ip))
+	case RINGLB_ADDR_BROADCAST:
+		return "is the broadcast address; give a unicast one";
+	case RINGLB_ADDR_LINK_LOCAL:
 		return "is a link-local address; give a global or unique local one";
-	if (IN6_IS_ADDR_V4MAPPED(&ip))
+	case RINGLB_ADDR_MAPPED:
 		return "is an IPv4-mapped address; write it as plain IPv4";
+	}
 	return NULL;
 }
 
-u64 address_distance(const struct address *first, const struct address *last)
+u32 address_distance(const struct address *first, const struct address *last)
 {
-	u32 low = first->words - 1;
-
-	if (address_compare(first, last) > 0 ||
-	    memcmp(first->word, last->word, low * sizeof(__be32)) != 0)
-		return UINT64_MAX;
-	return ntohl(last->word[low]) - ntohl(first->word[low]);
+	return ntohl(last->word[last->words - 1]) - ntohl(first->word[first->words - 1]);
 }
 
 struct text address_text(const struct address *address)

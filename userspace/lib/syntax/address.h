@@ -5,6 +5,7 @@
 
 #include <sys/socket.h>
 
+#include "shared/addr.h"
 #include "syntax/words.h"
 
 struct address {
@@ -29,8 +30,10 @@ const char *address_family_name(const struct address *address);
 bool address_is_loopback(const struct address *address);
 /* Why nothing can be balanced to or from it, or NULL. */
 const char *address_fault(const struct address *address);
-/* How far @last is past @first in their low 32 bits; otherwise UINT64_MAX. */
-u64 address_distance(const struct address *first, const struct address *last);
+/* As the code in kmod/shared/ takes it. */
+struct ringlb_addr address_shared(const struct address *address);
+/* How far @last is past @first, of a valid snat range. */
+u32 address_distance(const struct address *first, const struct address *last);
 struct text address_text(const struct address *address);
 bool address_scan(const char *text, size_t length, struct address *address);
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "util/unicode.h"
+#include "shared/text.h"
 
 struct unit {
 	const char *suffix;
@@ -178,19 +178,23 @@ int parse_bound(struct words *words, u32 *thousandths)
 
 static const char *name_fault(const char *word)
 {
-	static const char *const faults[] = {
-		[GLYPH_BLANK] = "has a blank; use '-' or '_' instead",
-		[GLYPH_CONTROL] = "has a control character; remove it",
-		[GLYPH_INVALID] = "is not valid UTF-8; write it in UTF-8",
-	};
-
-	if (!*word)
+	switch (ringlb_name_fault(word)) {
+	case RINGLB_NAME_VALID:
+		break;
+	case RINGLB_NAME_EMPTY:
 		return "is empty; give it at least one character";
-	if (strlen(word) >= RINGLB_NAME_SIZE)
+	case RINGLB_NAME_TOO_LONG:
 		return "is longer than the limit of 63 bytes; shorten it";
-	if (strchr(word, '#'))
+	case RINGLB_NAME_HAS_HASH:
 		return "has a '#', which starts a comment in a file; remove it";
-	return faults[unicode_worst(word)];
+	case RINGLB_NAME_HAS_BLANK:
+		return "has a blank; use '-' or '_' instead";
+	case RINGLB_NAME_HAS_CONTROL:
+		return "has a control character; remove it";
+	case RINGLB_NAME_NOT_UTF8:
+		return "is not valid UTF-8; write it in UTF-8";
+	}
+	return NULL;
 }
 
 int parse_name(struct words *words, const char *wanted, char name[RINGLB_NAME_SIZE])

@@ -8,7 +8,6 @@
 #include "uapi/ringlb.h"
 #include "util/kernel_shim.h"
 
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_at)	__attribute__((format(printf, format_at, (format_at) + 1)))
 #define COMPARE(a, b)		(((a) > (b)) - ((a) < (b)))
 

@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef uint8_t u8;
@@ -16,10 +17,21 @@ typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
 
+#define U16_MAX		UINT16_MAX
+#define U32_MAX		UINT32_MAX
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+
 #define LOOKUP3_START	0xdeadbeefU
 
 static inline void cond_resched(void)
 {
+}
+
+static inline void sort_r(void *array, size_t count, size_t size,
+			  int (*compare)(const void *a, const void *b, const void *context),
+			  const void *swap, void *context)
+{
+	qsort_r(array, count, size, (int (*)(const void *, const void *, void *))compare, context);
 }
 
 static inline u32 lookup3_rotate(u32 word, unsigned int bits)

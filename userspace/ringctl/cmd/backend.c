@@ -115,7 +115,7 @@ static int poll_backend(struct cli *cli, const char *name, struct backend *backe
 	const struct service *service;
 	struct snapshot snapshot;
 
-	if (client_read(cli->client, name, &snapshot, &cli->err))
+	if (cli_poll(cli, name, &snapshot))
 		return -1;
 	service = config_find(&snapshot.config, name);
 	if (service)

@@ -34,8 +34,8 @@ static const struct backend *pinning_backend(const struct service *service,
 		  service_find(service, &(struct endpoint){ .address = flow->backend.address });
 	if (!backend || (backend->has_deadline && !backend->deadline))
 		return NULL;
-	if (flow->protocol == IPPROTO_UDP && backend->status.health == RINGLB_HEALTH_DOWN &&
-	    !service->status.health_ignored)
+	if (!ringlb_protocol_has_connections(flow->protocol) &&
+	    backend->status.health == RINGLB_HEALTH_DOWN && !service->status.health_ignored)
 		return NULL;
 	return backend;
 }

@@ -20,7 +20,4 @@ void scenario_free(struct scenario *scenario);
 /* Adds a service of equal backends, at 10.0.0.1:80 and on. */
 struct service *scenario_invent(struct config *config, u32 backends);
 
-int simulate_balance(struct cli *cli);
-int simulate_hashes(struct cli *cli);
-
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cmd/scenario.h"
+#include "cmd/study.h"
 #include "output/human.h"
 #include "output/json.h"
 #include "output/legend.h"
@@ -107,8 +108,8 @@ static double least_moved(const struct change *change, const struct placer place
 	double gained = 0, lost = 0;
 
 	for_each_pair(pair, change) {
-		double gain = (pair.after ? placers[AFTER].ideals[pair.next_after - 1] : 0) -
-			      (pair.before ? placers[BEFORE].ideals[pair.next_before - 1] : 0);
+		double gain = (pair.after ? placers[AFTER].ideals[pair.to] : 0) -
+			      (pair.before ? placers[BEFORE].ideals[pair.from] : 0);
 
 		gained += fmax(gain, 0);
 		lost += fmax(-gain, 0);

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "cmd/scenario.h"
+#include "cmd/study.h"
 #include "output/human.h"
 #include "output/json.h"
 #include "ring/mapping.h"

@@ -3,6 +3,7 @@
 
 #include "model/names.h"
 #include "model/options.h"
+#include "util/unicode.h"
 
 json_object *new_object(void)
 {
@@ -28,9 +29,36 @@ json_object *append(json_object *array, json_object *value)
 	return value;
 }
 
+static bool is_safe(const char *text)
+{
+	for (size_t length; *text; text += length) {
+		enum glyph glyph = unicode_next(text, &length);
+
+		if (glyph == GLYPH_CONTROL || glyph == GLYPH_INVALID)
+			return false;
+	}
+	return true;
+}
+
+/* The first release's module may hold a name that is not UTF-8, which JSON cannot carry. */
+static json_object *new_string(const char *text)
+{
+	size_t size = sizeof("\\xff") * (strlen(text) + 1);
+	json_object *string;
+	char *escaped;
+
+	if (is_safe(text))
+		return must(json_object_new_string(text));
+	escaped = allocate(size, 1);
+	unicode_escape(escaped, size, text);
+	string = must(json_object_new_string(escaped));
+	free(escaped);
+	return string;
+}
+
 void put_text(json_object *object, const char *key, const char *text)
 {
-	put(object, key, text && *text ? must(json_object_new_string(text)) : NULL);
+	put(object, key, text && *text ? new_string(text) : NULL);
 }
 
 void put_count(json_object *object, const char *key, u64 count)

@@ -67,13 +67,14 @@ void legend_make(struct legend *legend, const struct change *change,
 	double *before = mapping_shares(&mapping[BEFORE]), *after = mapping_shares(&mapping[AFTER]);
 	double *ideals = service_ideals(mapping[AFTER].service);
 
+	legend->port = change->before ? change->before->at.port : 0;
 	for_each_pair(pair, change) {
 		legend->entries = grow(legend->entries, legend->count, sizeof(struct entry));
 		legend->entries[legend->count++] = (struct entry){
 			.backend = { pair.before, pair.after },
-			.share[BEFORE] = pair.before ? before[pair.next_before - 1] : 0,
-			.share[AFTER] = pair.after ? after[pair.next_after - 1] : 0,
-			.ideal = pair.after ? ideals[pair.next_after - 1] : 0,
+			.share[BEFORE] = pair.before ? before[pair.from] : 0,
+			.share[AFTER] = pair.after ? after[pair.to] : 0,
+			.ideal = pair.after ? ideals[pair.to] : 0,
 			.changed = legend->compares && pairing_differs(&pair),
 		};
 	}
@@ -88,14 +89,23 @@ static int find_entry(const void *at, const void *entry)
 	return endpoint_compare(at, &entry_backend(entry)->at);
 }
 
+static const struct entry *entry_at(const struct legend *legend, struct endpoint at)
+{
+	return search(&at, legend->entries, legend->count, sizeof(struct entry), find_entry);
+}
+
 /* -1 for nobody. */
 int legend_colour(const struct legend *legend, const struct backend *backend)
 {
-	const struct entry *entry = NULL;
+	const struct entry *entry;
+	u16 other_port;
 
-	if (backend)
-		entry = search(&backend->at, legend->entries, legend->count, sizeof(*entry),
-			       find_entry);
+	if (!backend)
+		return -1;
+	/* One that the change respells is listed under its new spelling. */
+	other_port = backend->at.port ? 0 : legend->port;
+	entry = entry_at(legend, backend->at) ?:
+		entry_at(legend, (struct endpoint){ backend->at.address, other_port });
 	return entry ? entry->colour : -1;
 }
 

@@ -27,6 +27,7 @@ struct legend {
 	struct entry *entries;	/* by address */
 	size_t count;
 	size_t named;
+	u16 port;		/* of the service, before the change */
 	bool compares;		/* or else there is only an after */
 };
 

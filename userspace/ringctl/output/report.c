@@ -129,6 +129,7 @@ static void print_backend_changes(const struct backend *before, const struct bac
 {
 	struct text at = text_of("    ~ backend %s", endpoint_text(&after->at).s);
 
+	print_difference("    ~ backend", endpoint_text(&before->at).s, endpoint_text(&after->at).s);
 	print_difference(text_of("%s weight", at.s).s, text_of("%u", before->weight).s,
 			 text_of("%u", after->weight).s);
 	print_difference(text_of("%s id", at.s).s, *before->id ? before->id : "(no id)",

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The options of a service. Each row of the table gives the kernel a field, a
+ * netlink policy, a default and the code that reads and sends the attribute.
+ * It gives the tools a word for commands, files, help and JSON.
+ */
+#ifndef _RINGLB_SHARED_OPTIONS_H
+#define _RINGLB_SHARED_OPTIONS_H
+
+#include "shared/addr.h"
+#include "shared/mode.h"
+#include "shared/protocol.h"
+
+/*
+ * The columns of a row's first line:
+ *
+ *   id		the attribute is RINGLB_A_SERVICE_<id>
+ *   revision	of the protocol, that introduced it
+ *   type, field
+ *   bits	of the attribute
+ *   min, max	what the kernel accepts
+ *   default	may depend on the service's "protocol"
+ *
+ * The rest is for the tools alone: the word, its syntax, its help, and fields of
+ * struct service_option. The tools list and save options in the table's order.
+ */
+#define RINGLB_OPTIONS(X) \
+	X(VNODES, 1, u32, vnodes, 32, 1, RINGLB_MAX_VNODES, RINGLB_DEFAULT_VNODES, \
+	  "vnodes", "N", "vnodes for each unit of weight (1024)", .type = OPTION_NUMBER) \
+	X(SEED, 1, u32, seed, 32, 0, U32_MAX, 0, \
+	  "seed", "N|random", "hosts that must agree share it (0)", .type = OPTION_SEED) \
+	X(HASH, 1, enum ringlb_hash, hash, 8, 0, RINGLB_HASH_SOURCE, RINGLB_HASH_FLOW, \
+	  "hash", "flow|source", "hash the 5-tuple, or the client's address (flow)", \
+	  .type = OPTION_CHOICE, .choices = hash_names) \
+	X(FASTPATH, 1, bool, fastpath, 8, 0, 1, false, \
+	  "fastpath", "on|off", "established flows skip the firewall (off)", \
+	  .type = OPTION_SWITCH, .choices = switch_names) \
+	X(IDLE_TIMEOUT, 1, u32, idle_ms, 32, 1, RINGLB_MAX_DURATION, \
+	  ringlb_protocol_idle_ms(protocol), \
+	  "idle-timeout", "DURATION", "forget an idle flow (TCP 3h, UDP 60s)", \
+	  .type = OPTION_DURATION) \
+	X(SNAT, 1, enum ringlb_snat, snat, 8, 0, RINGLB_SNAT_RANGE, RINGLB_SNAT_OFF, \
+	  "snat", "off|hairpin|masquerade|ADDR[-ADDR]", "also rewrite the source (off)", \
+	  .type = OPTION_SNAT, .choices = snat_names) \
+	X(MARK, 1, u32, mark, 32, 0, U32_MAX, 0, \
+	  "mark", "N|none", "packet mark in both directions (none)", \
+	  .type = OPTION_NUMBER, .zero = "none") \
+	X(BOUND, 1, u32, bound, 32, 0, RINGLB_MAX_BOUND, 0, \
+	  "bound", "FACTOR|off", "cap on open flows, times the fair share (off)", \
+	  .type = OPTION_BOUND, .zero = "off") \
+	X(SLOW_START, 1, u32, slow_start_ms, 32, 0, RINGLB_MAX_DURATION, 0, \
+	  "slow-start", "DURATION", "warm up a new or recovered backend (0s)", \
+	  .type = OPTION_DURATION) \
+	X(MODE, 1, enum ringlb_mode, mode, 8, 0, RINGLB_MODE_GUE, RINGLB_MODE_NAT, \
+	  "mode", "nat|dr|ipip|gue", "how packets reach a backend (nat)", \
+	  .type = OPTION_CHOICE, .choices = mode_names) \
+	X(GUE_PORT, 1, u16, gue_port, 16, 1, U16_MAX, RINGLB_DEFAULT_GUE_PORT, \
+	  "gue-port", "N", "UDP port of mode gue (6080)", .type = OPTION_NUMBER) \
+	X(ADOPT, 1, enum ringlb_adopt, adopt, 8, 0, RINGLB_ADOPT_OFF, RINGLB_ADOPT_HASH, \
+	  "adopt", "hash|probe|off", "place an unknown mid-stream packet (hash)", \
+	  .type = OPTION_CHOICE, .choices = adopt_names) \
+	X(EXCLUSIVE, 1, bool, exclusive, 8, 0, 1, false, \
+	  "exclusive-backends", "on|off", "a reply alone identifies a flow (off)", \
+	  .type = OPTION_SWITCH, .choices = switch_names) \
+	X(MAX_FLOWS, 2, u32, max_flows, 32, 0, RINGLB_MAX_FLOWS, 0, \
+	  "max-flows", "N|none", "cap on this service's open flows (none)", \
+	  .type = OPTION_NUMBER, .zero = "none", .zero_by_word = true)
+
+#define RINGLB_OPTION_FIELD(id, revision, type, field, ...)	type field;
+
+/* Zeroed before it is filled, so that it can be compared as bytes. */
+struct ringlb_options {
+	char name[RINGLB_NAME_SIZE];
+	struct ringlb_addr addr;
+	struct ringlb_addr snat_first;
+	struct ringlb_addr snat_last;
+	u16 port;
+	u16 port_end;
+	u16 check_len;
+	u8 protocol;
+
+	RINGLB_OPTIONS(RINGLB_OPTION_FIELD)
+};
+
+#endif /* _RINGLB_SHARED_OPTIONS_H */

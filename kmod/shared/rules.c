@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "shared/rules.h"
+
+static bool ipv6_starts_with_zeros(const struct ringlb_addr *addr, u32 third_word)
+{
+	return !addr->word[0] && !addr->word[1] && ntohl(addr->word[2]) == third_word;
+}
+
+bool ringlb_addr_is_loopback(const struct ringlb_addr *addr)
+{
+	if (ringlb_is_ipv4(addr->words))
+		return ntohl(addr->word[0]) >> 24 == IN_LOOPBACKNET;
+	return ipv6_starts_with_zeros(addr, 0) && ntohl(addr->word[3]) == 1;
+}
+
+/* Why nothing can be balanced to or from this address. */
+enum ringlb_addr_fault ringlb_addr_fault(const struct ringlb_addr *addr)
+{
+	u32 top = ntohl(addr->word[0]);
+
+	if (ipv6_starts_with_zeros(addr, 0) && !addr->word[3])
+		return RINGLB_ADDR_UNSPECIFIED;
+	if (ringlb_is_ipv4(addr->words)) {
+		if (top >> 28 == 0xe)		/* 224.0.0.0/4 */
+			return RINGLB_ADDR_MULTICAST;
+		return top == U32_MAX ? RINGLB_ADDR_BROADCAST : RINGLB_ADDR_VALID;
+	}
+	if (top >> 24 == 0xff)			/* ff00::/8 */
+		return RINGLB_ADDR_MULTICAST;
+	if (top >> 22 == 0xfe80 >> 6)		/* fe80::/10 */
+		return RINGLB_ADDR_LINK_LOCAL;
+	return ipv6_starts_with_zeros(addr, 0xffff) ? RINGLB_ADDR_MAPPED : RINGLB_ADDR_VALID;
+}
+
+static enum ringlb_service_fault snat_fault(const struct ringlb_options *opts)
+{
+	const struct ringlb_addr *first = &opts->snat_first, *last = &opts->snat_last;
+	u32 low = opts->addr.words - 1;
+
+	if (opts->snat != RINGLB_SNAT_RANGE)
+		return first->words || last->words ? RINGLB_SERVICE_SNAT_STRAY_ADDR :
+						     RINGLB_SERVICE_VALID;
+	if (ringlb_addr_fault(first) || ringlb_addr_fault(last))
+		return RINGLB_SERVICE_SNAT_BAD_ADDR;
+	if (first->words != opts->addr.words || last->words != opts->addr.words)
+		return RINGLB_SERVICE_SNAT_FAMILY;
+	if (memcmp(first->word, last->word, low * sizeof(__be32)) ||
+	    ntohl(last->word[low]) < ntohl(first->word[low]) ||
+	    ntohl(last->word[low]) - ntohl(first->word[low]) >= RINGLB_MAX_SNAT_ADDRS)
+		return RINGLB_SERVICE_SNAT_RANGE;
+	return RINGLB_SERVICE_VALID;
+}
+
+static enum ringlb_service_fault combination_fault(const struct ringlb_options *opts)
+{
+	bool direct = ringlb_mode_is_direct(opts->mode);
+	bool probe = opts->adopt == RINGLB_ADOPT_PROBE;
+	bool snat = opts->snat != RINGLB_SNAT_OFF;
+
+	if (direct && snat)
+		return RINGLB_SERVICE_SNAT_NEEDS_NAT;
+	if (direct && opts->exclusive)
+		return RINGLB_SERVICE_EXCLUSIVE_NEEDS_NAT;
+	if (direct && probe)
+		return RINGLB_SERVICE_PROBE_NEEDS_NAT;
+	if (probe && !ringlb_protocol_has_connections(opts->protocol))
+		return RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS;
+	if (probe && snat && opts->snat != RINGLB_SNAT_HAIRPIN)
+		return RINGLB_SERVICE_PROBE_WITH_SNAT;
+	if (opts->exclusive && snat)
+		return RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT;
+	return RINGLB_SERVICE_VALID;
+}
+
+enum ringlb_service_fault ringlb_service_fault(const struct ringlb_options *opts)
+{
+	if (!ringlb_protocol_is_known(opts->protocol))
+		return RINGLB_SERVICE_PROTOCOL;
+	if (opts->port_end < opts->port)
+		return RINGLB_SERVICE_PORTS_DESCEND;
+	if (opts->bound && opts->bound < RINGLB_BOUND_UNIT)
+		return RINGLB_SERVICE_BOUND_BELOW_ONE;
+	if (ringlb_addr_fault(&opts->addr))
+		return RINGLB_SERVICE_BAD_VIP;
+	return combination_fault(opts) ?: snat_fault(opts);
+}
+
+enum ringlb_backend_fault ringlb_backend_fault(const struct ringlb_options *opts,
+					       const struct ringlb_addr *addr, u16 port)
+{
+	bool range = opts->port != opts->port_end;
+
+	if (ringlb_addr_fault(addr))
+		return RINGLB_BACKEND_BAD_ADDR;
+	if (addr->words != opts->addr.words && !ringlb_mode_is_tunnel(opts->mode))
+		return RINGLB_BACKEND_FAMILY;
+	if (port && ringlb_mode_is_direct(opts->mode) && (range || port != opts->port))
+		return RINGLB_BACKEND_PORT_NEEDS_NAT;
+	if (port && opts->exclusive && range)
+		return RINGLB_BACKEND_PORT_AMBIGUOUS;
+	if (ringlb_addr_is_loopback(addr) != ringlb_addr_is_loopback(&opts->addr))
+		return RINGLB_BACKEND_LOOPBACK;
+	return RINGLB_BACKEND_VALID;
+}
+
+/* The ports from which a backend's replies come here. False if they go round the balancer. */
+bool ringlb_reply_span(const struct ringlb_options *opts, u16 port, struct ringlb_span *span)
+{
+	*span = ringlb_request_span(opts, port);
+	return !ringlb_mode_is_direct(opts->mode);
+}
+
+/*
+ * The ports of a backend's address on which no service may listen, or its
+ * packets would be balanced again without end. False if there are none.
+ */
+bool ringlb_loop_span(const struct ringlb_options *opts, u16 port, struct ringlb_span *span)
+{
+	if (!ringlb_mode_uses_udp(opts->mode))
+		return ringlb_reply_span(opts, port, span);
+	*span = ringlb_span(IPPROTO_UDP, opts->gue_port, opts->gue_port);
+	return true;
+}
+
+/*
+ * Takes the uses of one address in order of their first ports. Returns the user
+ * of an earlier one that @use clashes with, or NULL.
+ */
+const void *ringlb_sweep_next(struct ringlb_sweep *sweep, const struct ringlb_use *use)
+{
+	const struct ringlb_use *rival = use->exclusive ? &sweep->any : &sweep->exclusive;
+	const void *clash = ringlb_spans_meet(rival->span, use->span) ? rival->user : NULL;
+
+	if (use->span.last > sweep->any.span.last)
+		sweep->any = *use;
+	if (use->exclusive && use->span.last > sweep->exclusive.span.last)
+		sweep->exclusive = *use;
+	return clash;
+}

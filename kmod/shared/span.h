@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Ranges of ports. */
+#ifndef _RINGLB_SPAN_H
+#define _RINGLB_SPAN_H
+
+#include "shared/options.h"
+
+/* Each end has the protocol in the bits above the port, so that one order sorts both. */
+struct ringlb_span {
+	u32 first;
+	u32 last;
+};
+
+static inline struct ringlb_span ringlb_span(u8 protocol, u16 first, u16 last)
+{
+	return (struct ringlb_span){ protocol << 16 | first, protocol << 16 | last };
+}
+
+static inline u8 ringlb_span_protocol(struct ringlb_span span)
+{
+	return span.first >> 16;
+}
+
+static inline bool ringlb_spans_meet(struct ringlb_span a, struct ringlb_span b)
+{
+	return a.first <= b.last && b.first <= a.last;
+}
+
+static inline struct ringlb_span ringlb_service_span(const struct ringlb_options *opts)
+{
+	return ringlb_span(opts->protocol, opts->port, opts->port_end);
+}
+
+/* Where a backend gets its service's requests. Its @port is 0 if it keeps the client's. */
+static inline struct ringlb_span ringlb_request_span(const struct ringlb_options *opts, u16 port)
+{
+	return port ? ringlb_span(opts->protocol, port, port) : ringlb_service_span(opts);
+}
+
+#endif /* _RINGLB_SPAN_H */
