@@ -7,6 +7,7 @@
 #include "control/options.h"
 #include "control/query.h"
 #include "control/stage.h"
+#include "core/compat.h"
 
 static bool restrict_reads __ro_after_init;
 module_param(restrict_reads, bool, 0444);
