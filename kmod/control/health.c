@@ -3,6 +3,7 @@
 #include "control/change.h"
 #include "control/health.h"
 #include "datapath/path.h"
+#include "shared/mode.h"
 
 /* Returns how many members of @next have changed, or an error. */
 static int read_health(struct ringlb_lineup *next, const struct ringlb_lineup *running,
@@ -79,7 +80,7 @@ static int pin(struct ringlb_net *rn, struct genl_info *info)
 
 	if (IS_ERR(lineup))
 		return PTR_ERR(lineup);
-	if (lineup->opts.mode == RINGLB_MODE_NAT)
+	if (!ringlb_mode_is_direct(lineup->opts.mode))
 		return ringlb_fail(info->extack, -EOPNOTSUPP,
 				   "in mode nat, check the backend at its own address");
 	if (!info->attrs[RINGLB_A_BACKEND])

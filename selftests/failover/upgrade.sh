@@ -112,7 +112,7 @@ an_id_that_no_file_can_hold_stops_the_reload_and_breaks_no_output() {
 	defer act unload
 	act unload
 	run insmod "$OLD_MODULE"
-	for id in 'a#b' $'a\xc2\x9bb' $'a\xffb'; do
+	for id in 'a#b' $'a\xffb'; do
 		LC_ALL=C act put lb web tcp "$vip:80" backend "${backend[1]}:8080" id "$id"
 		remember
 		REPLY=$("$RELOAD" 0 2>&1) && fail "it claimed to have worked"

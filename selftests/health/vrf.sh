@@ -45,8 +45,8 @@ checks_reach_the_backends_in_mode() {
 
 	start_nginx
 	while read -r name where check; do
-		file+="service $name ${where/_/ } mode $1 check $check interval 200ms check-timeout 1s rise 1 fall 1
-			backend ${backend[1]}"$'\n'"backend ${backend[2]}"$'\n'
+		file+="service $name ${where/_/ } mode $1 check $check interval 200ms check-timeout 1s rise 1 fall 1"
+		file+=$'\n'"backend ${backend[1]}"$'\n'"backend ${backend[2]}"$'\n'
 	done <<-EOT
 		tcp tcp_$vip:8080 tcp
 		http tcp_$vip:80 http /
