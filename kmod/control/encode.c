@@ -3,6 +3,8 @@
 #include "control/encode.h"
 #include "control/options.h"
 #include "flow/expire.h"
+#include "flow/state.h"
+#include "packet/ipsec.h"
 
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words)
 {
@@ -115,20 +117,9 @@ static bool put_flow_ends(struct sk_buff *skb, const struct ringlb_flow *flow)
 	       ringlb_nl_put_addr(skb, RINGLB_A_FLOW_BACKEND_ADDR, backend->addr.word,
 				  backend->addr.words) ||
 	       nla_put_u16(skb, RINGLB_A_FLOW_BACKEND_PORT,
-			   backend->port ?: ntohs(request->port[RINGLB_DST])) ||
+			   READ_ONCE(backend->port) ?: ntohs(request->port[RINGLB_DST])) ||
 	       (new_source && put_end(skb, RINGLB_A_FLOW_SOURCE_ADDR, RINGLB_A_FLOW_SOURCE_PORT,
 				      last, RINGLB_DST));
-}
-
-static enum ringlb_flow_state flow_state(u16 flags)
-{
-	if (flags & RINGLB_CLOSED)
-		return RINGLB_FLOW_CLOSED;
-	if (flags & (RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN))
-		return RINGLB_FLOW_CLOSING;
-	if (flags & RINGLB_CONFIRMED)
-		return RINGLB_FLOW_ESTABLISHED;
-	return flags & RINGLB_ANSWERED ? RINGLB_FLOW_ANSWERED : RINGLB_FLOW_UNANSWERED;
 }
 
 /* Under RCU. */
@@ -139,15 +130,14 @@ int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, cons
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_FLOW);
 	bool fast, failed;
 
-	fast = lineup && lineup->opts.fastpath && ringlb_flow_is_steady(flow) &&
-	       (READ_ONCE(flow->shortcut[RINGLB_REQUEST].iif) ||
-		READ_ONCE(flow->shortcut[RINGLB_REPLY].iif));
+	fast = lineup && lineup->opts.fastpath && ringlb_flow_is_fast(flow) &&
+	       !ringlb_ipsec_any(flow->backend->host->rn->net);
 	failed = !nest || nla_put_string(skb, RINGLB_A_FLOW_SERVICE, name) ||
 		 nla_put_u8(skb, RINGLB_A_FLOW_PROTOCOL,
 			    ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol) ||
 		 put_flow_ends(skb, flow) ||
 		 nla_put_u8(skb, RINGLB_A_FLOW_STATE,
-			    lineup ? flow_state(ringlb_flow_flags(flow)) : RINGLB_FLOW_CLOSED) ||
+			    lineup ? ringlb_flow_state(flow) : RINGLB_FLOW_CLOSED) ||
 		 nla_put_u32(skb, RINGLB_A_FLOW_IDLE, jiffies_to_msecs(idle)) ||
 		 nla_put_u32(skb, RINGLB_A_FLOW_EXPIRES,
 			     jiffies_to_msecs(timeout - min(idle, timeout))) ||

@@ -2,7 +2,7 @@
 /* The commands that serve a health checker. */
 #include "control/change.h"
 #include "control/health.h"
-#include "datapath/path.h"
+#include "flow/open.h"
 #include "shared/mode.h"
 
 /* Returns how many members of @next have changed, or an error. */

@@ -3,6 +3,7 @@
 #include "control/change.h"
 #include "control/encode.h"
 #include "control/query.h"
+#include "flow/state.h"
 #include "service/place.h"
 
 #define LOOKUP_PREFERENCES	16
@@ -359,7 +360,7 @@ static void dump_flow(struct sk_buff *skb, const struct dump *dump, const struct
 {
 	const struct ringlb_lineup *lineup = rcu_dereference(flow->backend->service->lineup);
 
-	if (lineup && !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED)) &&
+	if (lineup && ringlb_flow_is_shown(flow) &&
 	    (!dump->named || !strcmp(dump->name, lineup->opts.name)))
 		ringlb_nl_put_flow(skb, flow, lineup->opts.name);
 }
