@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a namespace's state. */
-#include "control/change.h"
 #include "control/event.h"
 #include "core/stats.h"
 #include "datapath/hooks.h"
@@ -33,10 +32,8 @@ static int __net_init ringlb_net_init(struct net *net)
 	init_limit(&rn->error_limit, ERRORS_PER_SECOND);
 	init_limit(&rn->probe_limit, PROBES_PER_SECOND);
 	mutex_init(&rn->lock);
-	mutex_init(&rn->stage_lock);
 	spin_lock_init(&rn->hosts_lock);
 	INIT_LIST_HEAD(&rn->draining);
-	INIT_LIST_HEAD(&rn->changes);
 	INIT_LIST_HEAD(&rn->ingress_hooks);
 	INIT_WORK(&rn->drain_work, ringlb_drain_work);
 	INIT_DELAYED_WORK(&rn->expire_work, ringlb_sweep_work);
@@ -57,10 +54,7 @@ static void __net_exit ringlb_net_pre_exit(struct net *net)
 static void __net_exit ringlb_net_exit(struct net *net)
 {
 	struct ringlb_net *rn = ringlb_pernet(net);
-	struct ringlb_change *change, *next;
 
-	list_for_each_entry_safe(change, next, &rn->changes, node)
-		ringlb_change_free(change);
 	if (!rn->ready)
 		return;
 

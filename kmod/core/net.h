@@ -18,7 +18,7 @@ struct ringlb_stats;
 /*
  * Lock order: lock, then RTNL. Under those, at most one of these spinlocks: a
  * service's bound_lock, a flow shard's lock, hosts_lock. Only with trylock is a
- * second shard taken. stage_lock is never held with another.
+ * second shard taken.
  */
 struct ringlb_net {
 	/* Read by packets. The tables come with the first change. */
@@ -55,9 +55,6 @@ struct ringlb_net {
 	struct delayed_work expire_work;
 
 	spinlock_t hosts_lock;		/* writers of hosts, and their counts */
-
-	struct mutex stage_lock;	/* changes, and what they hold */
-	struct list_head changes;
 
 	bool ingress_on;		/* under RTNL, as is the list */
 	struct list_head ingress_hooks;
