@@ -29,7 +29,7 @@ static bool deserves_time(const struct ringlb_shard *shard, const struct ringlb_
 {
 	return shard->count[RINGLB_RANK_UNANSWERED] * UNANSWERED_RESERVE <=
 	       shard->count[RINGLB_RANK_ANSWERED] &&
-	       ringlb_flow_idle(flow) < ANSWER_TIME;
+	       ringlb_flow_idle(flow) < ANSWER_TIME && !ringlb_flow_is_unsent(flow);
 }
 
 /* Its count includes a flow that is being opened. */
