@@ -82,7 +82,8 @@ stray_segments_neither_end_a_flow_nor_leak() {
 	open_flows 0
 }
 
-# The argument says how the last connection from that port ended.
+# The argument says how the last connection from that port ended. For one that has
+# not quite ended, or whose backend is down, see strays.sh.
 a_reused_port_avoids_a_draining_backend() {
 	local old
 
@@ -95,7 +96,6 @@ a_reused_port_avoids_a_draining_backend() {
 	case $1 in
 	closed) finish ;;
 	reset) flags=R request 0 ;;
-	closing) flags=FA request 0 ;;
 	esac
 
 	flow tcp
@@ -123,18 +123,6 @@ a_port_reused_with_no_close_avoids_a_draining_backend() {
 	flags=SA seq=900001 ack=700000 send_reply 0
 	silence
 	to="!($old)" seq=900000
-	handshake
-	open_flows 1
-}
-
-# Its clients gave up without a word, so their flows still look established.
-a_reused_port_avoids_a_backend_that_is_down() {
-	service tcp
-	flow tcp
-	establish
-	mark_down "$to"
-	exchange
-	to="!($to)" seq=900000
 	handshake
 	open_flows 1
 }
@@ -210,6 +198,7 @@ adoption_ignores_draining() {
 	counted placed=1 adopted=1
 }
 
+# The client's packet need not wait for the sweep, which resets both ends as well.
 a_deleted_backend_resets_its_senders_and_is_not_leaked() {
 	service tcp
 	flow tcp
@@ -217,9 +206,15 @@ a_deleted_backend_resets_its_senders_and_is_not_leaked() {
 	ctl backend del web "$to"
 	send_reply 10
 	send_request 10
-	sees_refusal
+	counter refusals
+	expect refusals "$REPLY" 1
+	sees back "tcp $from $to R?(A) *"
+	for _ in refusal sweep; do
+		sees front "tcp $via $from R?(A) @($ack|$((ack - 10))) * len 0 ttl !(* *)"
+	done
 	send_reply 10
 	silence
+	entry_has state closed
 	open_flows 0
 	counted drop_backend_gone=1 drop_late_reply=2 refusals=1
 }
@@ -318,11 +313,10 @@ each_way a_reset_closes_the_flow request
 each_way a_reset_closes_the_flow reply
 each_family a_repeated_syn_is_the_same_flow
 each_way stray_segments_neither_end_a_flow_nor_leak
-for how in closed reset closing; do
+for how in closed reset; do
 	each_way a_reused_port_avoids_a_draining_backend $how
 done
 each_way a_port_reused_with_no_close_avoids_a_draining_backend
-each_family_fast a_reused_port_avoids_a_backend_that_is_down
 once adoption_agrees_with_placement_when_most_weight_is_down
 each_family_fast an_idle_flow_expires_and_is_adopted udp
 each_family an_idle_flow_expires_and_is_adopted tcp
