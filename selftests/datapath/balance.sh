@@ -122,7 +122,30 @@ the_vip_can_be_a_local_address() {
 	fast_path_was_used placed=1
 }
 
+# The arguments are the namespaces of the client and of the backend, and perhaps "snat".
+# Neither end sends anything, so only the balancer's resets can have told them.
+a_cut_resets_both_sockets() {
+	local -A resets=() address=([server]=${backend[1]} [lb]=$back)
+	local ns options=()
+
+	[[ ${3:-} != snat ]] || options=(snat "$back")
+	act put lb web tcp "$front:80" fastpath "$fastpath" "${options[@]}" backend "${address[$2]}:8080"
+	act open few "$1" tcp "$front:80" count 4
+	act echo few
+	eventually all_is_acknowledged "$1" "$2"
+	for ns in "$1" "$2"; do
+		act snmp "$ns" Tcp EstabResets
+		resets[$ns]=$((${resets[$ns]:-$REPLY} + 4))
+	done
+	act put lb web tcp "$front:80" fastpath "$fastpath" "${options[@]}"
+	for ns in "$1" "$2"; do
+		comes_to "${resets[$ns]}" snmp "$ns" Tcp EstabResets
+	done
+	counted refusals=0
+}
+
 socket_rig
+act serve lb 8080
 for_tcp_and_udp each_way flows_are_spread_and_keep_their_source
 each_way closed_connections_are_not_open
 each_way packets_and_bytes_are_counted_exactly
@@ -131,4 +154,8 @@ for_tcp_and_udp each_way one_port_reaches_one_backend_by_two_doors
 each_family many_services_each_have_their_own_backends
 for_tcp_and_udp each_family_fast other_traffic_is_left_alone
 for_tcp_and_udp each_way the_vip_can_be_a_local_address
+two_ways a_cut_resets_both_sockets client server
+two_ways a_cut_resets_both_sockets client server snat
+each_family a_cut_resets_both_sockets lb server
+each_family a_cut_resets_both_sockets client lb
 run_cases

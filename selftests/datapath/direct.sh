@@ -142,6 +142,26 @@ connections_stay_put_when_the_ring_changes() {
 	fast_path_was_used
 }
 
+# Neither end sends anything, so only the balancer's resets can have told them.
+a_cut_resets_both_sockets() {
+	local client_resets server_resets
+
+	use_carrier "$@"
+	pool=1 direct_service tcp 80
+	defer act unpair
+	answers '4 0 0' pair client "$vip:80" 4
+	act transfer mixed 1000
+	eventually all_is_acknowledged client web1
+	act snmp client Tcp EstabResets
+	client_resets=$REPLY
+	act snmp web1 Tcp EstabResets
+	server_resets=$REPLY
+	pool=0 direct_service tcp 80
+	comes_to $((client_resets + 4)) snmp client Tcp EstabResets
+	comes_to $((server_resets + 4)) snmp web1 Tcp EstabResets
+	counted refusals=0
+}
+
 a_full_table_loses_no_connection() {
 	use_carrier "$@"
 	direct_service tcp 80
@@ -163,6 +183,9 @@ each_family a_client_on_the_balancer_is_served gue over IPv6
 each_family a_client_on_the_balancer_is_served ipip over IPv4
 each_family_fast connections_stay_put_when_the_ring_changes dr
 once connections_stay_put_when_the_ring_changes gue
+two_ways a_cut_resets_both_sockets dr
+add_case 4 0 IPv4 a_cut_resets_both_sockets ipip over IPv6
+add_case 6 0 IPv6 a_cut_resets_both_sockets gue over IPv4
 each_family a_full_table_loses_no_connection dr
 once a_full_table_loses_no_connection ipip
 run_cases
