@@ -93,6 +93,60 @@ ports_are_allotted_for_each_backend() {
 	counted placed=16
 }
 
+# ports_of SET: the source ports that the server saw, one to a line and in order.
+ports_of() {
+	local peers
+
+	act seen_as "$1"
+	read -ra peers <<<"$REPLY"
+	run sort -n <<<"$(printf '%s\n' "${peers[@]##*:}")"
+}
+
+# No socket of the balancer can have that address, so no port can clash.
+an_address_of_no_device_has_every_port() {
+	local ports
+
+	few_ports
+	host first 6 1
+	pool=1 service "$1" snat "$first"
+	act open many client "$1" "$vip:80" count 40
+	act echo many
+	ports_of many
+	mapfile -t ports <<<"$REPLY"
+	holds "${ports[0]} >= 1024 && ${ports[0]} < 32768 && ${ports[30]} < 65528 && ${ports[39]} > 32768"
+	counted placed=40
+}
+
+# The second argument is the value of 'snat'. Ports below 1024 are never used.
+reserved_ports_are_used_once_the_others_run_out() {
+	few_ports
+	defer act sysctl lb ipv4/ip_local_reserved_ports=80
+	act sysctl lb ipv4/ip_local_reserved_ports=80,1024,30000-30001,65527-65530
+	pool=1 snat "$1" "${!2:-$2}"
+	act open outside client "$1" "$vip:80" count 8
+	each_answer "$back:655@(28|29|3?)" seen_as outside
+	act open reserved client "$1" "$vip:80" count 4
+	act echo reserved
+	ports_of reserved
+	expect "the ports" "${REPLY//$'\n'/ }" '1024 30000 30001 65527'
+	fails_with ECONNREFUSED open extra client "$1" "$vip:80"
+	counted placed=12 drop_no_port=some
+}
+
+# The balancer gains an address while the service runs, as under VRRP. The arguments
+# name that end of the range, and the other.
+each_address_of_a_range_has_its_own_ports() {
+	few_ports
+	host first 6 1
+	host last 6 2
+	pool=1 snat udp "$first-$last"
+	defer batch lb "address del ${!1} dev lo"
+	batch lb "address add ${!1} dev lo"
+	act open many client udp "$vip:80" count 40
+	each_answer "@(${!1}:655@(28|29|3?)|${!2}:*)" seen_as many
+	counted placed=40
+}
+
 a_rewritten_flow_is_not_adopted() {
 	service tcp snat "$back"
 	act open one client tcp "$vip:80"
@@ -112,5 +166,11 @@ each_family a_range_is_used_from_end_to_end udp
 each_family_fast a_range_is_used_from_end_to_end tcp
 for_tcp_and_udp each_way running_out_of_ports_is_counted_and_refused
 each_family ports_are_allotted_for_each_backend
+two_ways an_address_of_no_device_has_every_port tcp
+two_ways an_address_of_no_device_has_every_port udp
+two_ways reserved_ports_are_used_once_the_others_run_out tcp back
+two_ways reserved_ports_are_used_once_the_others_run_out udp masquerade
+each_family each_address_of_a_range_has_its_own_ports first last
+each_family each_address_of_a_range_has_its_own_ports last first
 each_family a_rewritten_flow_is_not_adopted
 run_cases
