@@ -22,6 +22,18 @@ static const struct nlattr *first_attribute(const struct nlmsghdr *message)
 	return mnl_nlmsg_get_payload_offset(message, GENL_HDRLEN);
 }
 
+TEST(an_option_that_the_module_is_too_old_for_is_named)
+{
+	struct service *plain = service_of("service web tcp 192.0.2.1:80 mark 1");
+	struct service *capped = service_of("service web tcp 192.0.2.1:80 max-flows 1");
+	struct error err;
+
+	assert_int_equal(attr_check_revision(plain, 1, &err), 0);
+	assert_int_equal(attr_check_revision(capped, 2, &err), 0);
+	assert_int_equal(attr_check_revision(capped, 1, &err), -1);
+	assert_contains(err.text, "'max-flows'");
+}
+
 TEST(every_option_survives_netlink)
 {
 	struct config *config = config_of(slurp(fixture_path("sample.conf")));

@@ -69,6 +69,80 @@ TEST(a_name_that_lives_on_is_not_renamed)
 	assert_int_equal(plan.changes[1].kind, CHANGE_CHANGED);
 }
 
+TEST(names_that_change_places_are_renames)
+{
+	struct plan plan = plan_of("service a tcp 192.0.2.1:1" POOL " state draining\n"
+				   "service b tcp 192.0.2.2:1" POOL,
+				   "service a tcp 192.0.2.2:1" POOL "\n"
+				   "service b tcp 192.0.2.1:1" POOL);
+
+	assert_int_equal(plan.count, 2);
+	for (size_t i = 0; i < 2; i++) {
+		assert_int_equal(plan.changes[i].kind, CHANGE_RENAMED);
+		assert_false(plan.changes[i].frees_name);
+	}
+	assert_int_equal(plan.changes[0].after->backends[2].state, RINGLB_STATE_ACTIVE);
+	assert_int_equal(plan.changes[1].after->backends[2].state, RINGLB_STATE_DRAINING);
+	assert_near(movement_of(&plan).moved, 0, 0);
+}
+
+TEST(a_respelled_backend_is_the_same_one_in_a_new_place_on_the_ring)
+{
+	/* Port 70 sorts between the two spellings. */
+	static const char *const files[] = {
+		WEB "\nbackend 10.0.0.1\nbackend 10.0.0.1:70 weight 0",
+		WEB "\nbackend 10.0.0.1:80\nbackend 10.0.0.1:70 weight 0",
+	};
+	struct plan plan;
+
+	for (size_t from = 0; from < 2; from++) {
+		size_t pairs = 0, differing = 0;
+
+		plan = plan_of(files[from], files[!from]);
+		for_each_pair(pair, plan.changes) {
+			assert_true(pair.before && same_backend(pair.before, pair.after));
+			assert_ptr_equal(pair.before, &plan.changes->before->backends[pair.from]);
+			pairs++;
+			differing += pairing_differs(&pair);
+		}
+		assert_int_equal(pairs, 2);
+		assert_int_equal(differing, 1);
+		assert_near(movement_of(&plan).moved, 0, 0);
+	}
+
+	/* It gives up half of its third of the space, and gains as much elsewhere. */
+	plan = plan_of(WEB POOL, WEB POOL ":80");
+	assert_near(movement_of(&plan).moved, 1.0 / 3, 0.05);
+	assert_near(movement_of(&plan).between_unchanged, 0, 0);
+}
+
+TEST(only_the_services_one_port_is_another_spelling)
+{
+	static const char *const rows[][2] = {
+		{ WEB POOL " state draining", WEB POOL ":81" },
+		{ WEB POOL " state draining", WEB POOL "\nbackend 10.0.0.3:80" },
+		{ WEB POOL " state draining", "service web tcp 192.0.2.1:81" POOL ":81" },
+		{ "service web tcp 192.0.2.1:80-90" POOL " state draining", WEB POOL ":80" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		const struct service *after = plan_of(rows[i][0], rows[i][1]).changes->after;
+
+		assert_false(after->backends[after->count - 1].respelled);
+		assert_int_equal(after->backends[after->count - 1].state, RINGLB_STATE_ACTIVE);
+	}
+}
+
+TEST(max_flows_on_a_line_of_its_own_is_for_the_table)
+{
+	struct config *config = config_of(WEB "max-flows 7\nmax-flows 9");
+
+	assert_int_equal(config->services->options.max_flows, 7);
+	assert_int_equal(config->limits.max_flows, 9);
+	assert_string_equal(text_of_config(config), "max-flows 9\n\n" WEB "max-flows 7\n");
+	assert_false(plan_of(WEB, WEB "max-flows none").differs);
+}
+
 TEST(limits_are_part_of_a_plan)
 {
 	assert_true(plan_of("max-flows 5", "\n").differs);

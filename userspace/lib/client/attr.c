@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "client/attr.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "model/options.h"
@@ -37,6 +38,21 @@ static void put_options(struct nlmsghdr *message, const struct service *service)
 	}
 	if (length)
 		mnl_attr_put(message, RINGLB_A_SERVICE_CHECK, length, stored);
+}
+
+int attr_check_revision(const struct service *service, u32 revision, struct error *err)
+{
+	struct options defaults;
+
+	if (revision >= RINGLB_GENL_VERSION)
+		return 0;
+	options_init(&defaults, service->protocol);
+	for_each_option(option)
+		if (option->revision > revision && !option_equal(option, &service->options, &defaults))
+			return failure(err, EOPNOTSUPP,
+				       "service '%s' has '%s', which the loaded module is too old for; load the new one with 'ringlb-reload'",
+				       service->name, option->word);
+	return 0;
 }
 
 void attr_put_service(struct nlmsghdr *message, const struct service *service)

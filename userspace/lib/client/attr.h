@@ -6,6 +6,8 @@
 #include "client/client.h"
 #include "client/netlink.h"
 
+/* Fails if @service uses an option that a module of this revision does not have. */
+int attr_check_revision(const struct service *service, u32 revision, struct error *err);
 void attr_put_service(struct nlmsghdr *message, const struct service *service);
 void attr_put_backend(struct nlmsghdr *message, const struct backend *backend);
 /* With no @health, it only names the backend. */
