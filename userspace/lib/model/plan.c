@@ -141,6 +141,7 @@ static void inherit(struct service *after, const struct service *predecessor,
 		const struct backend *running = continued(predecessor, after, backend);
 
 		backend->respelled = false;
+		backend->has_deadline = backend->sets_deadline;
 		if (running)
 			inherit_settings(backend, running);
 		if (donor != predecessor) {
