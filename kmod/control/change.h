@@ -5,12 +5,8 @@
 #include "control/rules.h"
 #include "service/derive.h"
 
-/* What a socket has staged. */
+/* Services to put and to delete, all at once. */
 struct ringlb_change {
-	struct list_head node;
-	const struct sock *sk;		/* only compared */
-	u32 portid;
-	u32 messages;
 	struct rb_root edits;		/* by name */
 	u32 edit_count;
 	struct ringlb_lineup *last;	/* takes further backends */
