@@ -56,6 +56,7 @@ static int forward4(const struct ringlb_packet *pkt, struct flowi *fl, struct ri
 	struct flowi out = { .u.ip4.daddr = fl->u.ip4.daddr };
 	struct net *net = pkt->rn->net;
 	struct fib_result result;
+	struct rtable *rt;
 	int err;
 
 	ringlb_flowi4_set_tos(&fl->u.ip4, ip_hdr(pkt->skb)->tos);
@@ -71,8 +72,17 @@ static int forward4(const struct ringlb_packet *pkt, struct flowi *fl, struct ri
 		out.flowi_scope = way->has_gateway ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK;
 	}
 	way->dst = ringlb_route_flow(net, &out, RINGLB_IPV4_WORDS);
+	if (!way->dst)
+		return -ENETUNREACH;
 	way->saddr[0] = out.u.ip4.saddr;
-	return way->dst ? 0 : -ENETUNREACH;
+
+	/* If only the rule's table has the link, the kernel makes up a route with no next hop. */
+	rt = container_of(way->dst, struct rtable, dst);
+	if (result.type != RTN_LOCAL && !rt->rt_gw_family) {
+		rt->rt_gw_family = AF_INET;
+		rt->rt_gw4 = out.u.ip4.daddr;
+	}
+	return 0;
 }
 
 static int forward6(const struct ringlb_packet *pkt, struct net_device *in, struct flowi6 *fl,

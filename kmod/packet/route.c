@@ -36,6 +36,9 @@ struct dst_entry *ringlb_route_flow(struct net *net, struct flowi *fl, unsigned 
 		rt = ip_route_output_key(net, &fl->u.ip4);
 		return IS_ERR(rt) ? NULL : &rt->dst;
 	}
+	/* As in IPv4, IPsec policy applies only to a lookup that names a protocol. */
+	if (!fl->flowi_proto)
+		return ip6_dst_lookup(net, NULL, &dst, &fl->u.ip6) ? NULL : dst;
 	dst = ip6_dst_lookup_flow(net, NULL, &fl->u.ip6, NULL);
 	return IS_ERR(dst) ? NULL : dst;
 }

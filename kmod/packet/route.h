@@ -16,7 +16,7 @@ struct ringlb_traffic {
 	u32 mark;
 	int vrf;	/* the ifindex of its device, or 0 */
 	__be16 port;
-	u8 protocol;	/* with none, IPv4 consults no IPsec policy */
+	u8 protocol;	/* with none, no IPsec policy is consulted */
 	u8 flags;	/* FLOWI_FLAG_* */
 };
 
