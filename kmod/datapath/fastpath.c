@@ -45,7 +45,8 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	if (rcu_access_pointer(shortcut->dst) == dst && READ_ONCE(shortcut->iif) == iif &&
 	    READ_ONCE(shortcut->cookie) == cookie)
 		return;
-	if (!dst_hold_safe(dst))
+	/* Routes may have changed since the packet was given this one. */
+	if (!dst_check(dst, cookie) || !dst_hold_safe(dst))
 		return;
 
 	/* Readers take no lock, so one packet may see the new route with the old device. */
@@ -70,13 +71,15 @@ static __always_inline bool is_routine(const struct ringlb_packet *pkt, struct r
 static __always_inline bool route_holds(const struct ringlb_packet *pkt, struct dst_entry *dst,
 					u32 cookie, unsigned int words)
 {
-	if (!dst || !dst_check(dst, cookie) || ringlb_ttl_ends(pkt->skb, words))
+	if (!dst || ringlb_ttl_ends(pkt->skb, words))
 		return false;
+	/* This is IPv4's dst_check(), without its indirect call: the cookie has the generation. */
 	if (ringlb_is_ipv4(words))
-		return cookie == cookie_of(pkt->state->net, pkt->in, dst, words) &&
+		return READ_ONCE(dst->obsolete) == DST_OBSOLETE_FORCE_CHK &&
+		       cookie == cookie_of(pkt->state->net, pkt->in, dst, words) &&
 		       !ringlb_exceeds_mtu(pkt->skb, ip_dst_mtu_maybe_forward(dst, true));
 	/* Unlike IPv4's, these routes outlive the sysctl. */
-	return READ_ONCE(pkt->rn->net->ipv6.devconf_all->forwarding) &&
+	return dst_check(dst, cookie) && READ_ONCE(pkt->rn->net->ipv6.devconf_all->forwarding) &&
 	       !ringlb_exceeds_mtu(pkt->skb, ip6_dst_mtu_maybe_forward(dst, true));
 }
 

@@ -10,14 +10,6 @@
 
 #define DYNAMIC_PORTS	0xc000
 
-unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop)
-{
-	if (!ringlb_mode_is_tunnel(hop->mode))
-		return 0;
-	return ringlb_ip_hlen(hop->addr->words) +
-	       (ringlb_mode_uses_udp(hop->mode) ? RINGLB_GUE_HLEN : 0);
-}
-
 /* Lets routers and cards on the way spread the flows. It is the same on every balancer. */
 static u32 entropy(const struct ringlb_tuple *t)
 {

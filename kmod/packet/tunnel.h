@@ -31,7 +31,14 @@ static inline bool ringlb_tunnel_must_segment(const struct sk_buff *skb)
 	       !skb->encapsulation;
 }
 
-unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop);
+static inline unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop)
+{
+	if (!ringlb_mode_is_tunnel(hop->mode))
+		return 0;
+	return ringlb_ip_hlen(hop->addr->words) +
+	       (ringlb_mode_uses_udp(hop->mode) ? RINGLB_GUE_HLEN : 0);
+}
+
 int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop);
 void ringlb_tunnel_learn_mtu(struct ringlb_packet *pkt, const struct ringlb_traffic *traffic);
 
