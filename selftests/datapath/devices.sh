@@ -88,7 +88,7 @@ vlans_carry_traffic() {
 	host origin 7 2
 	host target 8 11
 	carries "$target" from "$origin"
-	counted placed=2
+	fast_path_was_used placed=2
 }
 
 # bridge_netfilter plain|br_netfilter
@@ -104,7 +104,7 @@ a_bridge_carries_traffic_in() {
 	host origin 3 2
 	host on_link 3 1
 	vip=$on_link carries "${backend[1]}" from "$origin"
-	counted placed=2
+	fast_path_was_used placed=2
 }
 
 # As keepalived's use_vmac has it. To the bridge, these frames are for another host.
@@ -120,7 +120,7 @@ a_bridge_carries_traffic_out() {
 	bridge_netfilter "$1"
 	host target 3 11
 	carries "$target"
-	counted placed=2
+	fast_path_was_used placed=2
 }
 
 one_bridge_carries_both_sides_with_snat() {
@@ -137,6 +137,26 @@ one_bridge_carries_both_sides_with_snat() {
 		answers "$on_link:*" seen_as one
 	done
 	counted placed=2 'drop_redirect=*'
+}
+
+# The backend answers the client across the bridge, where only br_netfilter shows
+# the replies to this host. The service's address is the bridge's own, or a routed one.
+one_bridge_carries_both_sides_with_br_netfilter() {
+	bridge_netfilter br_netfilter
+	host origin 3 2
+	host target 3 11
+	[[ $1 == routed ]] || host vip 3 1
+	carries "$target" from "$origin"
+	answers "$origin:*" seen_as datagrams
+
+	act open past client tcp "$target:8080" from "$origin"
+	act echo past size 5000
+	act open past client udp "$target:8080" from "$origin"
+	act echo past size 5000
+
+	act put lb datagrams udp "$vip:80" fastpath "$fastpath" backend "$target:9"
+	fails_with ECONNREFUSED open one client udp "$vip:80" from "$origin"
+	counted placed=3 icmp=1 'drop_redirect=*'
 }
 
 # The service has the address of a host on the bridge, which clients reach directly.
@@ -200,6 +220,8 @@ for netfilter in plain br_netfilter; do
 	each_family_fast one_bridge_carries_both_sides_with_snat $netfilter
 	each_family_fast bridged_frames_are_not_rewritten $netfilter
 done
+each_way one_bridge_carries_both_sides_with_br_netfilter own
+each_family_fast one_bridge_carries_both_sides_with_br_netfilter routed
 # Last, since the settings stay.
 for setting in on at-the-ends off gro gro-lists; do
 	once traffic_is_whole_with_offloads $setting

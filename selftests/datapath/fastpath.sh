@@ -198,6 +198,29 @@ devices_can_be_replaced() {
 	is_fast
 }
 
+# Conntrack sees only the packets that take the ordinary path, one every 8.2 s at
+# HZ=250. From the first of them to the second is a whole period.
+conntrack_remembers_a_busy_flow() {
+	local shown=0 end
+
+	firewall lb <<-EOT
+		table inet test {
+			chain entries { type filter hook forward priority 0; ct state new counter; }
+		}
+	EOT
+	act sysctl lb netfilter/nf_conntrack_udp_timeout{,_stream}=12
+	established udp
+	end=$((SECONDS + 13))
+	while ((shown < 2 || SECONDS < end)); do
+		holds "$SECONDS < $end + 20"
+		fast_packets 2 || shown=$((shown + 1))
+		pause 0.2
+	done
+	holds "$shown <= 4"
+	inside lb nft list chain inet test entries
+	expect "new entries" "$REPLY" '*counter packets 1 *'
+}
+
 wire_rig
 for_tcp_and_udp each_family_fast both_directions_are_fast
 each_family_fast a_handshake_is_not_fast
@@ -214,6 +237,7 @@ each_family_fast a_blackhole_is_obeyed
 each_family_fast a_policy_rule_is_obeyed
 each_family_fast a_route_mtu_is_obeyed
 each_family_fast turning_forwarding_off_is_obeyed
+add_case 4 1 'IPv4, fast path' conntrack_remembers_a_busy_flow
 each_family_fast a_device_can_go_down
 each_family_fast devices_can_be_replaced
 run_cases

@@ -53,9 +53,6 @@ marked_traffic_passes_and_closes_cleanly() {
 	fast_path_was_used placed=8
 	# One ordinary connection, from the client to the backend.
 	eventually tracked_as "* TIME_WAIT src=${client//[][]/} dst=${target//[][]/} *dport=8080 *"
-}
-
-none_of_that_was_invalid() {
 	inside lb nft list chain inet balancer forward
 	expect "the chain" "$REPLY" '*invalid counter packets 0 *'
 }
@@ -132,7 +129,7 @@ the_mark_steers_policy_routing() {
 	defer run ip -n lb "-$family" rule del fwmark 0x20 prohibit
 	run ip -n lb "-$family" rule add fwmark 0x20 prohibit
 	service udp mark 0x20
-	fails_with E open one client udp "$vip:80" timeout 200
+	fails_with '@(EHOSTUNREACH|EACCES|ETIMEDOUT)' open one client udp "$vip:80" timeout 200
 	eventually counter_reaches drop_no_route 1
 	service udp mark $MARK
 	act open one client udp "$vip:80"
@@ -155,7 +152,6 @@ socket_rig
 act serve client 8080
 inside lb nft -f "$HERE/examples/firewall.nft"
 each_way marked_traffic_passes_and_closes_cleanly
-once none_of_that_was_invalid
 each_family unmarked_traffic_is_dropped
 each_way errors_and_refusals_get_through
 each_way a_deleted_backends_client_is_reset

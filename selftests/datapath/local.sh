@@ -31,7 +31,8 @@ works() {
 	fi
 	act close few
 	[[ $2 == udp ]] || eventually total_is web flows 0
-	counted placed=3 adopted=0
+	# The fast path is only for packets that are forwarded.
+	counted placed=3 adopted=0 fastpath=0
 }
 
 a_local_client_reaches_a_remote_backend() {

@@ -14,7 +14,7 @@ established() {
 	establish
 }
 
-# The arguments are the protocol, a length, and details of helpers/packet.h.
+# The arguments are the protocol, a length, and details of lib/actor/packet.h.
 checksums_are_right() {
 	service "$1"
 	flow "$1"
@@ -43,6 +43,7 @@ a_wrong_checksum_stays_wrong() {
 	established "$1"
 	request 10 bad-checksum bad-checksum
 	reply 10 bad-checksum bad-checksum
+	fast_path_was_used
 }
 
 a_zero_udp_checksum_stays_zero() {
@@ -52,6 +53,7 @@ a_zero_udp_checksum_stays_zero() {
 		request 10 no-checksum no-checksum
 		reply 10 no-checksum no-checksum
 	done
+	fast_path_was_used
 }
 
 # Adding a packet's checksum to one of its ports makes the checksum zero, which
@@ -65,6 +67,7 @@ a_udp_checksum_never_becomes_zero() {
 		flow udp "$client:$((1 + REPLY))"
 		establish
 	done
+	fast_path_was_used
 }
 
 a_tcp_aggregate_stays_whole() {
@@ -72,6 +75,8 @@ a_tcp_aggregate_stays_whole() {
 	established tcp
 	request 30000 'gso 1000' 'gso 1000'
 	reply 30000 'gso 1000 linear 14' 'gso 1000'
+	fast_path_was_used
+	open_flows 1
 	# The sequence number has kept up, or this reset would not count.
 	flags=R request 0
 	open_flows 0

@@ -9,22 +9,8 @@
 source "$(dirname "$0")/../lib/test.sh"
 # shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
-
-# comes_out PATTERN: as $mode carries it. Sets $outer_source and $outer_target.
-comes_out() {
-	case $mode in
-	dr) sees back "$1" ;;
-	ipip) answers "ipip $back * $1" unwrap back ;;
-	gue) answers "gue $back:* *:${gue_port:-6080} $1" unwrap back ;;
-	esac
-	read -r _ outer_source outer_target _ <<<"$REPLY"
-}
-
-# passes [LENGTH [DETAILS]]: a request comes out one hop older, and otherwise the same.
-passes() {
-	send_request "${1:-10}" "${2:-}"
-	comes_out "$protocol $from $via $words ttl 63"
-}
+# shellcheck source=../lib/modes.sh
+source "$HERE/lib/modes.sh"
 
 opens() {
 	flow tcp "$@"
@@ -33,15 +19,15 @@ opens() {
 	passes
 }
 
-# opened CARRIER...: the usual service, and one established flow.
-opened() {
-	use_carrier "$@"
+# carrying CARRIER...: the usual service, and one established flow.
+carrying() {
+	carry_by "$@"
 	direct_service tcp 80
 	opens
 }
 
 requests_keep_their_addresses() {
-	opened "$@"
+	carrying "$@"
 	passes 1000 partial
 	passes 1001 verified
 	silence
@@ -51,7 +37,7 @@ requests_keep_their_addresses() {
 aggregates_are_cut_into_sound_segments() {
 	local start i
 
-	opened "$@"
+	carrying "$@"
 	start=$seq
 	send_request 5000 'gso 1000'
 	for i in {0..4}; do
@@ -61,10 +47,75 @@ aggregates_are_cut_into_sound_segments() {
 	fast_path_was_used
 }
 
+# big_aggregate LENGTH: a request that no IP header can wrap whole.
+big_aggregate() {
+	local offset size start=$seq
+
+	send_request "$1" 'gso 1380'
+	for ((offset = 0; offset < $1; offset += size)); do
+		size=$(($1 - offset < 1380 ? $1 - offset : 1380))
+		comes_out "tcp $from $via A $((start + offset)) $ack len $size ttl 63"
+	done
+	silence
+}
+
+# A device that takes aggregates would send this one on with a length that has
+# overflowed. A tap cuts them up, so the rule stands in for such a device.
+an_aggregate_too_long_to_wrap_is_cut_first() {
+	carrying "$@"
+	firewall lb <<-EOT
+		table netdev test {
+			chain out {
+				type filter hook egress device back priority 0
+				meta length > $((14 + 65535 + (carrier == 6 ? 40 : 0))) drop
+			}
+		}
+	EOT
+	settles passes
+	big_aggregate $((65535 - ip_header - 20))
+	((family == 4 && !big_tcp_ipv4)) || big_aggregate 66000
+	counted
+}
+
+# Linux 6.3 and later forward an IPv4 aggregate of over 64 KiB.
+has_big_tcp_ipv4() {
+	act send front tcp 10.1.0.2:1 10.2.0.11:1 A 1 1 len 66000 gso 1380
+	act discard back
+	((REPLY))
+}
+
+# outer_df_is df|no-df LENGTH [DETAILS]
+outer_df_is() {
+	send_request "$2" "${3:-}"
+	answers "$1 $mode * $protocol $from $via $words ttl 63" unwrap back df
+}
+
+the_outer_header_has_df_if_the_inner_one_forbids_fragments() {
+	local size
+
+	carrying "$@"
+	for size in 0 10 1000 1400; do
+		outer_df_is df $size
+		((family == 6)) || outer_df_is no-df $size may-fragment
+	done
+	fast_path_was_used
+}
+
+# IPv6 promises to carry 1,280 bytes, so the tunnel must fragment them if need be.
+a_narrow_tunnel_fragments_what_cannot_shrink() {
+	carrying "$@"
+	defer batch lb 'link set back mtu 1500'
+	batch lb 'link set back mtu 1280'
+	outer_df_is df 1000
+	send_request 1220
+	sees back '* fragments 2'
+	silence
+}
+
 the_mtu_that_is_reported_is_exact() {
 	local room
 
-	opened "$@"
+	carrying "$@"
 	defer batch lb 'link set back mtu 1500'
 	batch lb 'link set back mtu 1400'
 	room=$((1400 - overhead - ip_header - 20))
@@ -76,19 +127,19 @@ the_mtu_that_is_reported_is_exact() {
 	send_request 10 'ttl 1'
 	sees front "icmp ttl * $client quoting tcp $from $via"
 	silence
-	counted drop_too_big=2 drop_ttl=1
+	fast_path_was_used drop_too_big=2 drop_ttl=1
 }
 
 an_error_about_a_reply_reaches_the_backend() {
 	local error owner
 
-	opened "$@"
+	carrying "$@"
 	owner=$outer_target
 	error="icmp too-big $stranger $vip mtu 1280 quoting tcp $via $from"
 	for _ in known unknown; do
 		act send front "$error A 1 1"
 		comes_out "$error"
-		[[ $mode == dr ]] || expect "the backend" "$outer_target" "$owner"
+		expect "the backend" "$outer_target" "$owner"
 		act clear lb
 		direct_service tcp 80
 	done
@@ -98,7 +149,7 @@ the_gue_source_port_follows_the_flow() {
 	local -A seen=()
 	local each first gue_port=7000
 
-	use_carrier gue
+	carry_by gue
 	ctl service add web udp "$vip:80" mode gue gue-port $gue_port
 	ctl backend add web "${backend[1]}"
 	for each in {40000..40015}; do
@@ -114,7 +165,7 @@ the_gue_source_port_follows_the_flow() {
 }
 
 a_flow_opens_and_closes_on_the_clients_word_alone() {
-	use_carrier dr
+	carry_by dr
 	direct_service tcp 80
 	flow tcp
 	flags=S passes 0
@@ -139,7 +190,7 @@ a_flow_opens_and_closes_on_the_clients_word_alone() {
 a_draining_backend_keeps_its_flow_but_not_the_port() {
 	local drained
 
-	use_carrier ipip
+	carry_by ipip
 	pool=1 direct_service tcp 80
 	opens
 	drained=$outer_target
@@ -155,7 +206,7 @@ a_draining_backend_keeps_its_flow_but_not_the_port() {
 a_full_table_places_flows_as_an_empty_one_does() {
 	local each owners=()
 
-	use_carrier ipip
+	carry_by ipip
 	direct_service tcp 80
 	for each in {0..11}; do
 		opens "$client:$((40000 + each))"
@@ -173,7 +224,7 @@ a_full_table_places_flows_as_an_empty_one_does() {
 }
 
 dr_does_not_cross_a_gateway() {
-	use_carrier dr
+	carry_by dr
 	host 'backend[1]' 3 11
 	pool=1 direct_service udp 80
 	flow udp
@@ -185,7 +236,7 @@ dr_does_not_cross_a_gateway() {
 a_tunnel_obeys_ipsec_policy() {
 	local selector="proto $((family == 4 ? 4 : 41))"
 
-	use_carrier "$@"
+	carry_by "$@"
 	[[ $mode == ipip ]] || selector='proto udp dport 6080'
 	pool=1 direct_service udp 80
 	flow udp
@@ -194,27 +245,35 @@ a_tunnel_obeys_ipsec_policy() {
 	batch lb "xfrm policy add dst ${backend[1]} $selector dir out action block"
 	send_request 10
 	silence
-	counted drop_no_route=1
+	counted drop_ipsec=1
 }
 
 # Only the reply to a flow that began on this host may skip the check for martians.
 a_forged_flow_opens_no_way_to_this_host() {
-	local target
+	local target before
 
-	use_carrier dr
+	carry_by dr
 	defer batch lb "address del $vip/32 dev lo"
 	batch lb "address add $vip/32 dev lo"
+	# Only with these can a request from the front bear this host's address.
+	defer act sysctl lb ipv4/conf/front/{accept_local,route_localnet}=0
+	act sysctl lb ipv4/conf/front/{accept_local,route_localnet}=1
 	direct_service udp 80
+	act snmp lb Udp NoPorts
+	before=$REPLY
 	for target in 127.0.0.1 "$back"; do
 		flow udp "$target:40000"
 		passes
-		act send front udp "$via" "$from" len 10
+		act send back udp "$via" "$from" len 10
 	done
-	answers 0 snmp lb Udp NoPorts
+	answers "$before" snmp lb Udp NoPorts
+	# A datagram that does arrive is counted.
+	act send back udp "${backend[1]}:80" "$from" len 10
+	answers $((before + 1)) snmp lb Udp NoPorts
 }
 
 only_the_raw_table_sees_requests() {
-	use_carrier dr
+	carry_by dr
 	firewall lb <<-EOT
 		table inet test {
 			chain early { type filter hook prerouting priority raw; udp sport 40001 drop; }
@@ -231,8 +290,20 @@ only_the_raw_table_sees_requests() {
 
 run modprobe xfrm_user
 wire_rig
+# So that dr's choice of backend shows.
+for each in {11..13}; do
+	PEER_MAC=02:00:00:00:00:$each plan_neighbours lb back 2 "$each"
+done
+build lb
+big_tcp_ipv4=0
+! has_big_tcp_ipv4 || big_tcp_ipv4=1
 each_carrier each_way requests_keep_their_addresses
 each_carrier each_way aggregates_are_cut_into_sound_segments
+each_tunnel each_way an_aggregate_too_long_to_wrap_is_cut_first
+for kind in ipip gue; do
+	each_way the_outer_header_has_df_if_the_inner_one_forbids_fragments $kind over IPv4
+	add_case 6 1 'IPv6, fast path' a_narrow_tunnel_fragments_what_cannot_shrink $kind over IPv4
+done
 each_carrier each_family_fast the_mtu_that_is_reported_is_exact
 each_carrier each_family an_error_about_a_reply_reaches_the_backend
 each_family the_gue_source_port_follows_the_flow

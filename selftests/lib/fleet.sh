@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034,SC2154 # shared with lib/rig.sh and the tests
-# Rigs of many hosts, direct return, and daemons. Source it after lib.sh.
+# Rigs of many hosts, direct return, and daemons. Source it after lib/test.sh.
 
 EXAMPLES=$HERE/examples
 TUNNEL_MODULES=(fou6 fou ip6_tunnel sit ipip)
@@ -137,6 +137,7 @@ logs() {
 }
 
 never_logged() {
+	[[ -e $SCRATCH/$1.log ]] || fail "$1 has no log"
 	! log_has "$@" || fail "$1 logged '$2'"
 }
 

@@ -7,6 +7,7 @@
  */
 #include <linux/if_ether.h>
 #include <netinet/ip.h>
+#include <netinet/ip6.h>
 #include <string.h>
 
 #include "packet.h"
@@ -52,6 +53,15 @@ size_t checksum_offset(int protocol)
 	return protocol == IPPROTO_UDP ? 6 : 2;
 }
 
+static void esp_words(struct recipe *recipe)
+{
+	recipe->esp = keyword("transport") ? ESP_TRANSPORT : ESP_TUNNEL;
+	if (recipe->esp == ESP_TUNNEL) {
+		recipe->esp_from = endpoint_word();
+		recipe->esp_to = endpoint_word();
+	}
+}
+
 static void detail_word(struct recipe *recipe)
 {
 	if (keyword("len"))
@@ -84,6 +94,8 @@ static void detail_word(struct recipe *recipe)
 		recipe->may_fragment = true;
 	else if (keyword("bridged"))
 		recipe->bridged = true;
+	else if (keyword("esp"))
+		esp_words(recipe);
 	else
 		no_more_words();
 }
@@ -142,6 +154,17 @@ static size_t put_ipv4(__u8 *ip, const struct recipe *recipe)
 	return size;
 }
 
+/* The hop-by-hop header that holds the length of a TCP aggregate over 64 KiB. */
+static size_t put_jumbo(__u8 *ip, const struct recipe *recipe)
+{
+	const __u8 option[] = { IPPROTO_TCP, 0, IP6OPT_JUMBO, 4 };
+
+	ip[6] = IPPROTO_HOPOPTS;
+	memcpy(ip + 40, option, sizeof(option));
+	put32(ip + 44, 8 + 20 + recipe->len);
+	return 48;
+}
+
 static size_t put_ipv6(__u8 *ip, const struct recipe *recipe)
 {
 	/* Hop-by-hop, a routing header with no segment left, destination options. */
@@ -156,6 +179,8 @@ static size_t put_ipv6(__u8 *ip, const struct recipe *recipe)
 	ip[7] = recipe->ttl;
 	memcpy(ip + 8, address_bytes(&recipe->from), 16);
 	memcpy(ip + 24, address_bytes(&recipe->to), 16);
+	if (20 + recipe->len > UINT16_MAX)
+		return put_jumbo(ip, recipe);
 	if (!recipe->options)
 		return 40;
 	memcpy(ip + 40, chain, sizeof(chain));
@@ -169,13 +194,12 @@ static size_t put_ip(__u8 *ip, const struct recipe *recipe)
 
 void craft_seal(struct packet *packet, bool ipv4)
 {
+	size_t length = packet->size - (ipv4 ? 0 : 40);
 	__u8 *ip = packet->bytes;
 
-	if (!ipv4) {
-		put16(ip + 4, packet->size - 40);
+	put16(ip + (ipv4 ? 2 : 4), length > UINT16_MAX ? 0 : length);
+	if (!ipv4)
 		return;
-	}
-	put16(ip + 2, packet->size);
 	put16(ip + 10, 0);
 	put16(ip + 10, ~sum_bytes(0, ip, (size_t)(ip[0] & 0xf) * 4));
 }
@@ -253,29 +277,70 @@ static void craft_transport(struct packet *packet, const struct recipe *recipe)
 	finish(packet, recipe, transport, put_transport(packet->bytes + transport, recipe));
 }
 
-static void craft_icmp(struct packet *packet, const struct recipe *recipe)
+void craft_error(struct packet *packet, const struct recipe *recipe, const struct packet *quoted)
 {
 	size_t transport = put_ip(packet->bytes, recipe), size;
 	__u8 *at = packet->bytes + transport;
 	bool ipv4 = is_ipv4(&recipe->to);
-	struct packet quoted;
 
-	craft_transport(&quoted, recipe->quoted);
-	size = quoted.size < recipe->quote ? quoted.size : recipe->quote;
+	size = quoted->size < recipe->quote ? quoted->size : recipe->quote;
 	at[0] = recipe->kind->type[ipv4];
 	at[1] = recipe->kind->code[ipv4];
 	put16(at + 2, 0);
 	put32(at + 4, recipe->mtu);
-	memcpy(at + 8, quoted.bytes, size);
+	memcpy(at + 8, quoted->bytes, size);
 	finish(packet, recipe, transport, 8 + size);
+}
+
+static void craft_plain(struct packet *packet, const struct recipe *recipe)
+{
+	struct packet quoted;
+
+	if (!recipe->kind) {
+		craft_transport(packet, recipe);
+		return;
+	}
+	craft_transport(&quoted, recipe->quoted);
+	craft_error(packet, recipe, &quoted);
+}
+
+static void craft_esp(struct packet *packet, const struct recipe *recipe)
+{
+	bool tunnel = recipe->esp == ESP_TUNNEL, ipv4 = is_ipv4(&recipe->to);
+	const struct recipe outer = {
+		.from = tunnel ? recipe->esp_from : recipe->from,
+		.to = tunnel ? recipe->esp_to : recipe->to,
+		.protocol = IPPROTO_ESP,
+		.ttl = recipe->ttl,
+	};
+	size_t header = put_ip(packet->bytes, &outer), start = tunnel ? 0 : header, size;
+	__u8 *at = packet->bytes + header, padding = 0;
+	struct packet inner;
+
+	craft_plain(&inner, recipe);
+	size = inner.size - start;
+	put32(at, 1);
+	put32(at + 4, 1);
+	at = mempcpy(at + ESP_SIZE, inner.bytes + start, size);
+	while ((size + padding + 2) % 4)
+		*at++ = ++padding;
+	*at++ = padding;
+	if (tunnel)
+		*at++ = ipv4 ? IPPROTO_IPIP : IPPROTO_IPV6;
+	else
+		*at++ = recipe->protocol;
+
+	packet->size = at - packet->bytes;
+	packet->offload = (struct virtio_net_hdr){};
+	craft_seal(packet, ipv4);
 }
 
 void craft(struct packet *packet, const struct recipe *recipe)
 {
-	if (recipe->kind)
-		craft_icmp(packet, recipe);
+	if (recipe->esp)
+		craft_esp(packet, recipe);
 	else
-		craft_transport(packet, recipe);
+		craft_plain(packet, recipe);
 }
 
 void craft_fragment(struct packet *piece, const struct packet *whole, const struct recipe *recipe,

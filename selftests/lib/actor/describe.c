@@ -14,6 +14,7 @@ static void parse_ipv4(struct headers *headers, const __u8 *ip)
 	headers->transport = (size_t)(ip[0] & 0xf) * 4;
 	headers->end = get16(ip + 2);
 	headers->options = headers->transport > 20;
+	headers->dont_fragment = get16(ip + 6) & IP_DF;
 	headers->more_fragments = get16(ip + 6) & IP_MF;
 	headers->fragment_offset = (size_t)(get16(ip + 6) & IP_OFFMASK) * 8;
 	headers->fragment = headers->more_fragments || headers->fragment_offset;
@@ -62,6 +63,14 @@ static bool has_ports(const struct headers *headers)
 	return headers->protocol == IPPROTO_TCP || headers->protocol == IPPROTO_UDP;
 }
 
+static void parse_ports(struct headers *headers, const __u8 *bytes, size_t size)
+{
+	if (has_ports(headers) && !headers->fragment_offset && headers->transport + 4 <= size) {
+		headers->from.port = get16(bytes + headers->transport);
+		headers->to.port = get16(bytes + headers->transport + 2);
+	}
+}
+
 struct headers parse_headers(const __u8 *bytes, size_t size)
 {
 	struct headers headers = {};
@@ -73,10 +82,7 @@ struct headers parse_headers(const __u8 *bytes, size_t size)
 	else
 		fail("not an IP packet");
 
-	if (has_ports(&headers) && !headers.fragment_offset && headers.transport + 4 <= size) {
-		headers.from.port = get16(bytes + headers.transport);
-		headers.to.port = get16(bytes + headers.transport + 2);
-	}
+	parse_ports(&headers, bytes, size);
 	return headers;
 }
 
@@ -156,7 +162,7 @@ static void describe_transport(const struct packet *packet, const struct headers
 		say("other-payload");
 }
 
-void describe(const struct packet *packet, const struct headers *headers)
+static void describe_plain(const struct packet *packet, const struct headers *headers)
 {
 	if (headers->end > packet->size || headers->transport + 8 > headers->end)
 		fail("a truncated packet");
@@ -175,4 +181,38 @@ void describe(const struct packet *packet, const struct headers *headers)
 		say("gso %u", packet->offload.gso_size);
 	if (packet->pieces > 1)
 		say("fragments %u", packet->pieces);
+}
+
+static void describe_esp(const struct packet *packet, const struct headers *outer)
+{
+	size_t start = outer->transport + ESP_SIZE;
+	const __u8 *trailer = packet->bytes + outer->end - 2;
+	struct headers headers = *outer;
+	struct packet inner = {};
+
+	if (outer->end > packet->size || start + trailer[0] + 2 > outer->end)
+		fail("a truncated ESP packet");
+	inner.size = outer->end - 2 - trailer[0] - start;
+	memcpy(inner.bytes, packet->bytes + start, inner.size);
+
+	if (trailer[1] == IPPROTO_IPIP || trailer[1] == IPPROTO_IPV6) {
+		headers = parse_headers(inner.bytes, inner.size);
+		describe_plain(&inner, &headers);
+		say("esp %s %s", TEXT(&outer->from), TEXT(&outer->to));
+		return;
+	}
+	headers.protocol = trailer[1];
+	headers.transport = 0;
+	headers.end = inner.size;
+	parse_ports(&headers, inner.bytes, inner.size);
+	describe_plain(&inner, &headers);
+	say("esp transport");
+}
+
+void describe(const struct packet *packet, const struct headers *headers)
+{
+	if (headers->protocol == IPPROTO_ESP && !headers->fragment)
+		describe_esp(packet, headers);
+	else
+		describe_plain(packet, headers);
 }

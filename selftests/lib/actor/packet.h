@@ -9,13 +9,16 @@
  *
  * FLAGS are letters of FSRPA, or "-". KIND is too-big, ttl, port, host, network
  * or redirect. A description of TCP or UDP always has len and ttl; one of a quoted
- * packet ends after TO. The details are:
+ * packet ends after TO. An aggregate too long for its IP header is made as BIG TCP
+ * makes it. The details are:
  *
  *	options		IPv4 options, or a chain of IPv6 extension headers
  *	no-checksum	a UDP checksum of zero
  *	bad-checksum	a wrong TCP or UDP checksum
  *	gso SIZE	an aggregate of segments with this much payload
  *	fragments N	described: it came in N pieces
+ *	esp FROM TO	inside an ESP tunnel, with SPI 1 and no cipher or signature
+ *	esp transport	the same in transport mode
  *
  * and, only in a packet to be sent:
  *
@@ -34,20 +37,24 @@
 
 #include "actor.h"
 
-#define PACKET_SIZE	65535
+#define PACKET_SIZE	69632
 #define FRAGMENT_SIZE	1200
 #define PAYLOAD_PERIOD	251
+#define ESP_SIZE	8
 #define TCP_FLAGS	"FSRPA"
 
 /* What the words say. */
 struct recipe {
 	struct endpoint from, to;
 	int protocol;
-	__u32 seq, ack;
+	__u32 seq, ack, len;
 	__u8 flags, ttl;
-	__u16 len, gso, linear, vlan;
+	__u16 gso, linear, vlan;
 	bool options, no_checksum, bad_checksum, partial, verified, may_fragment, bridged;
 	const char *fragments;
+
+	enum { ESP_NONE, ESP_TUNNEL, ESP_TRANSPORT } esp;
+	struct endpoint esp_from, esp_to;
 
 	const struct icmp_kind *kind;
 	__u32 mtu, quote;
@@ -68,7 +75,7 @@ struct headers {
 	int protocol;
 	__u8 ttl;
 	size_t transport, end;	/* offsets */
-	bool options, fragment, more_fragments;
+	bool options, fragment, more_fragments, dont_fragment;
 	size_t fragment_offset;
 };
 
@@ -110,6 +117,8 @@ size_t checksum_offset(int protocol);
 /* Reads the rest of the line. */
 void recipe_words(struct recipe *recipe);
 void craft(struct packet *packet, const struct recipe *recipe);
+/* The ICMP error of @recipe, about any packet. */
+void craft_error(struct packet *packet, const struct recipe *recipe, const struct packet *quoted);
 void craft_fragment(struct packet *piece, const struct packet *whole, const struct recipe *recipe,
 		    size_t index, __u16 id);
 /* Makes the IP header agree with packet->size. */

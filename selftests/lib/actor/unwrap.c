@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * unwrap WIRE
+ * unwrap WIRE [df]
  *	As "capture", for a tunnel's packet, after checking its outer headers:
- *	"ipip FROM TO" or "gue FROM:PORT TO:PORT", then the packet inside.
+ *	"ipip FROM TO" or "gue FROM:PORT TO:PORT", then the packet inside. With "df",
+ *	the answer starts with the outer header's DF bit: "df" or "no-df".
+ * bounce WIRE FROM MTU
+ *	Takes the next packet, and answers as a router would if it were too big.
  */
 #include <string.h>
 
@@ -45,6 +48,8 @@ COMMAND(unwrap)
 		protocol = check_gue(packet.bytes, &outer);
 		start += UDP_SIZE + GUE_SIZE;
 	}
+	if (keyword("df"))
+		say(outer.dont_fragment ? "df" : "no-df");
 	say("%s %s %s", outer.protocol == IPPROTO_UDP ? "gue" : "ipip", TEXT(&outer.from),
 	    TEXT(&outer.to));
 
@@ -55,4 +60,20 @@ COMMAND(unwrap)
 	    inner.end != packet.size)
 		fail("the outer headers do not describe the packet inside");
 	describe(&packet, &inner);
+}
+
+COMMAND(bounce)
+{
+	struct recipe recipe = { .kind = icmp_kinds, .ttl = 64, .quote = 500 };
+	struct wire *wire = wire_word();
+	struct packet packet, error;
+
+	recipe.from = endpoint_word();
+	recipe.mtu = number();
+	if (!wire_read(wire, &packet, patience))
+		fail("nothing came");
+	recipe.to = parse_headers(packet.bytes, packet.size).from;
+	recipe.protocol = is_ipv4(&recipe.to) ? IPPROTO_ICMP : IPPROTO_ICMPV6;
+	craft_error(&error, &recipe, &packet);
+	must(wire_write(wire, &error, &recipe), "write");
 }
