@@ -11,6 +11,8 @@
 source "$(dirname "$0")/../lib/test.sh"
 
 MAX_FLOWS=100
+# With two services, the last eighth is kept for one that holds little.
+FLOODED=$((MAX_FLOWS - MAX_FLOWS / 8))
 
 # The arguments are a protocol, and the TCP flags of the flood.
 a_flood_harms_no_client() {
@@ -27,7 +29,7 @@ a_flood_harms_no_client() {
 	# could turn so small a table over while a handshake waits for a CPU.
 	for step in {1..10}; do
 		act flood forger $MAX_FLOWS "$1 $stranger:$((step * 1000)) $vip:80 $head"
-		comes_to "@($((MAX_FLOWS - 1))|$MAX_FLOWS)" info lb entries
+		comes_to "@($((FLOODED - 1))|$FLOODED)" info lb entries
 		act repeat flood rounds 1 flood forger 8 "$1 $stranger:$((step * 1000 + 500)) $vip:80 $head"
 		act visit new client tcp "$vip:80"
 		job_was_clean flood
@@ -69,7 +71,7 @@ unanswered_flows_give_way_first() {
 	act flood forger 400 udp "$client:1024" "$vip:81"
 	eventually counter_reaches placed 420
 	act echo held
-	counted placed=420 evict_unanswered=360 'drop_redirect=*'
+	counted placed=420 evict_unanswered=$((420 - (60 - 60 / 8))) 'drop_redirect=*'
 }
 
 answered_flows_give_way_before_active_ones() {
