@@ -80,7 +80,6 @@ static void admit_direct_reply(struct ringlb_packet *pkt)
 {
 	const struct ringlb_tuple *t = &pkt->tuple;
 	const struct ringlb_flow *flow;
-	struct dst_entry *dst;
 
 	if (!ringlb_is_ipv4(t->words) || ringlb_is_local_out(pkt) ||
 	    ipv4_is_loopback(*ringlb_tuple_addr(t, RINGLB_DST)))
@@ -89,14 +88,7 @@ static void admit_direct_reply(struct ringlb_packet *pkt)
 	/* Anyone can open a flow in this host's name, but not from here. */
 	if (!flow || !flow->is_direct || !flow->is_local)
 		return;
-
-	dst = ringlb_route_to(pkt, ringlb_tuple_addr(t, RINGLB_DST), NULL);
-	if (dst && ringlb_route_is_local(dst)) {
-		skb_dst_drop(pkt->skb);
-		skb_dst_set(pkt->skb, dst);
-	} else {
-		dst_release(dst);
-	}
+	ringlb_route_to_self(pkt);
 }
 
 /* At the early hook, a packet with no key and for no service. */
