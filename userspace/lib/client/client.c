@@ -218,7 +218,8 @@ static int stage(struct client *client, enum ringlb_cmd command, u32 *staged, st
 static int stage_service(struct client *client, const struct service *service, u32 *staged,
 			 struct error *err)
 {
-	if (stage(client, RINGLB_CMD_PUT_SERVICE, staged, err))
+	if (attr_check_revision(service, client->version, err) ||
+	    stage(client, RINGLB_CMD_PUT_SERVICE, staged, err))
 		return -1;
 	attr_put_service(client->message, service);
 	for_each_backend(backend, service) {
