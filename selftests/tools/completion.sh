@@ -59,6 +59,9 @@ it_does_not_load_the_module() {
 set +u
 # shellcheck source=/dev/null
 BASH_COMPLETION_COMPAT_DIR=/nonexistent source /usr/share/bash-completion/bash_completion
+# Since version 2.12, the helpers that every version has are in this file.
+# shellcheck source=/dev/null
+declare -F _init_completion >/dev/null || source /etc/bash_completion.d/000_bash_completion_compat.bash
 set -u
 # shellcheck source=/dev/null
 source "$RINGLB_SRC/userspace/dist/ringctl"
