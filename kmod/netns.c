@@ -8,6 +8,7 @@
 #include "flow/expire.h"
 #include "flow/flow.h"
 #include "netns.h"
+#include "service/routes.h"
 
 #define REFUSALS_PER_SECOND	1000
 #define ERRORS_PER_SECOND	1000
@@ -35,6 +36,8 @@ static int __net_init ringlb_net_init(struct net *net)
 	spin_lock_init(&rn->hosts_lock);
 	INIT_LIST_HEAD(&rn->draining);
 	INIT_LIST_HEAD(&rn->ingress_hooks);
+	INIT_LIST_HEAD(&rn->routed);
+	INIT_WORK(&rn->routes_work, ringlb_routes_work);
 	INIT_WORK(&rn->drain_work, ringlb_drain_work);
 	INIT_DELAYED_WORK(&rn->expire_work, ringlb_sweep_work);
 	return 0;
@@ -67,6 +70,7 @@ static void __net_exit ringlb_net_exit(struct net *net)
 
 	/* The callbacks of flows and lineups release hosts. */
 	rcu_barrier();
+	cancel_work_sync(&rn->routes_work);
 	ringlb_flows_free(rn);
 	ringlb_hosts_free(rn);
 	ringlb_stats_free(rn);

@@ -52,9 +52,11 @@ struct ringlb_net {
 	struct nf_hook_ops hooks[RINGLB_HOOKS];
 
 	struct work_struct drain_work;
+	struct work_struct routes_work;
 	struct delayed_work expire_work;
 
 	spinlock_t hosts_lock;		/* writers of hosts, and their counts */
+	struct list_head routed;	/* also this: the backends that cache routes */
 
 	bool ingress_on;		/* under RTNL, as is the list */
 	struct list_head ingress_hooks;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the fast path's hook on every device, while a service asks for it. */
+/* Follows devices: keeps the fast path's hook on each, while a service asks for it. */
 #include <linux/netdevice.h>
 #include <linux/rtnetlink.h>
 
 #include "datapath/fastpath.h"
 #include "datapath/ingress.h"
+#include "service/routes.h"
 
 struct ingress_hook {
 	struct list_head node;
@@ -76,13 +77,15 @@ static int device_event(struct notifier_block *nb, unsigned long event, void *pt
 	struct ringlb_net *rn = ringlb_pernet(dev_net(dev));
 
 	/* A new namespace has its first devices before it has our state. */
-	if (!rn || !rn->ingress_on)
+	if (!rn || !READ_ONCE(rn->ready))
 		return NOTIFY_DONE;
 
-	if (event == NETDEV_UNREGISTER)
+	if (event == NETDEV_UNREGISTER) {
 		detach(rn, dev);
-	else if (event == NETDEV_REGISTER)
+		ringlb_routes_prune(rn);
+	} else if (event == NETDEV_REGISTER && rn->ingress_on) {
 		attach(rn, dev);
+	}
 	return NOTIFY_DONE;
 }
 

@@ -3,6 +3,7 @@
 
 #include "service/backend.h"
 #include "service/memory.h"
+#include "service/routes.h"
 #include "shared/succession.h"
 
 static int backend_cmp(const struct ringlb_addr *addr, u16 port,
@@ -91,7 +92,7 @@ void ringlb_backend_put(struct ringlb_backend *backend)
 {
 	if (!refcount_dec_and_test(&backend->refs))
 		return;
-	dst_cache_destroy(&backend->route);
+	ringlb_routes_free(backend);
 	free_percpu(backend->stats);
 	ringlb_host_put(backend->host);
 	ringlb_service_put(backend->service);
@@ -202,8 +203,8 @@ static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *memb
 		member->backend->next = member;
 	}
 
-	if (ringlb_mode_is_direct(lineup->opts.mode) && !member->backend->route.cache)
-		return dst_cache_init(&member->backend->route, GFP_KERNEL);
+	if (ringlb_mode_is_direct(lineup->opts.mode))
+		return ringlb_routes_alloc(member->backend);
 	return 0;
 }
 

@@ -56,6 +56,7 @@ struct ringlb_backend {
 	refcount_t refs;
 
 	struct ringlb_host *host;	/* never changed */
+	struct list_head routed_node;	/* under hosts_lock; only with a route cache */
 
 	/* Under the net's lock. */
 	struct rb_node node;
