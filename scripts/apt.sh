@@ -52,27 +52,30 @@ first_known() {
 	return 1
 }
 
-debian_archive() {
+# archive_of LABEL: its address, if it is among apt's sources.
+archive_of() {
 	# shellcheck disable=SC2016 # apt expands it
-	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Identifier: Packages' |
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" 'Identifier: Packages' |
 		sed -n 1p | grep .
 }
 
 # use_suite SUITE [ARCH]: from now on, take packages from that suite of Debian.
 # apt gets its own lists, in ./apt, so this machine's sources stay as they are.
 use_suite() {
-	local suite=$1 arch=${2:-amd64} archive name
+	local suite=$1 base=${1%-backports} arch=${2:-amd64} archive security
+	local deb="deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
 
 	unset APT_CONFIG private_lists
-	archive=$(with_lists debian_archive) ||
+	archive=$(with_lists archive_of Debian) ||
 		die "this needs Debian's $suite, and none of apt's sources is Debian's archive"
 	rm -rf apt
 	mkdir -p apt/{lists,archives}/partial apt/none
-	# Backports depend on the suite that they are for.
-	for name in "${suite%-backports}" "$suite"; do
-		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $archive $name main"
-	done | uniq >apt/sources.list
-	printf 'Package: *\nPin: release n=%s\nPin-Priority: 990\n' "$suite" >apt/preferences
+	{
+		echo "$deb $archive $base main"
+		! security=$(archive_of Debian-Security) || echo "$deb $security $base-security main"
+		[[ $suite == "$base" ]] || echo "$deb $archive $suite main"
+	} >apt/sources.list
+	printf 'Package: *\nPin: release n=%s\nPin-Priority: 990\n' "$base-backports" >apt/preferences
 	cat >apt/config <<-EOT
 		APT::Architecture "$arch";
 		APT::Architectures { "$arch"; };
