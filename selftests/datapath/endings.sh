@@ -154,6 +154,17 @@ a_half_closed_connection_is_cut_too() {
 	both_ends_are_reset
 }
 
+# An acknowledgment is overtaken by the data that was sent after it.
+a_late_segment_does_not_spoil_the_resets() {
+	opened nat
+	reply 10
+	ack=$((ack - 10)) reply 0
+	request 10
+	seq=$((seq - 10)) request 0
+	lose_the_backend deleted
+	both_ends_are_reset
+}
+
 resets_have_come() {
 	act discard
 	resets=$((resets + REPLY))
@@ -207,6 +218,7 @@ add_case 6 0 IPv6 a_cut_connection_is_reset_and_stays_cut nat overdue
 add_case 4 1 'IPv4, fast path' a_cut_connection_is_reset_and_stays_cut dr overdue
 add_case 4 0 IPv4 a_half_closed_connection_is_cut_too nat request
 add_case 6 1 'IPv6, fast path' a_half_closed_connection_is_cut_too snat reply
+two_ways a_late_segment_does_not_spoil_the_resets
 once every_cut_connection_is_reset
 add_case 6 1 'IPv6, fast path' a_deleted_service_resets_nothing_and_can_adopt_again nat
 add_case 4 0 IPv4 a_deleted_service_resets_nothing_and_can_adopt_again dr
