@@ -15,7 +15,7 @@
 
 /*
  * @count ports from @first on, going round from the last port to the first. With a
- * @bitmap, only those that are set in it.
+ * @bitmap, both numbers count only the ports that are set in it.
  */
 struct ports {
 	u32 first;
@@ -82,7 +82,10 @@ static int try_ports(const struct allotment *a, struct ports ports)
 		struct ringlb_key *holder;
 
 		if (ports.bitmap)
-			port = find_next_bit(ports.bitmap, ports.first + ports.count - 1, port);
+			port = find_nth_bit(ports.bitmap, LAST_PORT + 1, ports.first + at);
+		/* The sysctl has changed since its ports were counted. */
+		if (port < FIRST_PORT || port > LAST_PORT)
+			continue;
 		a->key->tuple.port[RINGLB_DST] = htons(port);
 		holder = a->displacing ? ringlb_key_take(a->rn, a->shard, a->key, true) :
 					 ringlb_key_insert(a->rn, a->key);
@@ -97,12 +100,12 @@ static struct ports reserved_ports(const struct net *net, u32 low, u32 high)
 {
 #ifdef CONFIG_SYSCTL
 	const unsigned long *bitmap = net->ipv4.sysctl_local_reserved_ports;
-	u32 first = bitmap ? find_next_bit(bitmap, high + 1, low) : high + 1, last;
 
-	if (first <= high) {
-		/* The sysctl may change between the two searches. */
-		last = clamp_t(u32, find_last_bit(bitmap, high + 1), first, high);
-		return (struct ports){ first, last - first + 1, bitmap };
+	if (bitmap && low <= high) {
+		int below = bitmap_weight(bitmap, low), all = bitmap_weight(bitmap, high + 1);
+
+		/* The sysctl may change between the two counts. */
+		return (struct ports){ below, max(all - below, 0), bitmap };
 	}
 #endif
 	return (struct ports){};

@@ -164,7 +164,10 @@ static __always_inline u16 follow(struct ringlb_flow *flow, const struct ringlb_
 		return learned;
 
 	WRITE_ONCE(flow->strays, 0);
-	flow->sender[dir].end = seg->end;
+	/* A segment that is late or sent again must not take the end back. */
+	if (flow->sender[dir].end - seg->end >= RINGLB_SEQ_NEAR ||
+	    seg->seq != flow->sender[!dir].ack)
+		flow->sender[dir].end = seg->end;
 	if (seg->flags & TCPHDR_ACK &&
 	    (dir == RINGLB_REPLY || (flags | learned) & RINGLB_CONFIRMED || flow->is_direct))
 		flow->sender[dir].ack = seg->ack;
