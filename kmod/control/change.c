@@ -105,10 +105,10 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 		return ringlb_fail(extack, -E2BIG,
 				   "a namespace holds at most 65536 services");
 
-	if (change->last)
-		change->memory += sizeof(*change->last) + change->last->opts.check_len +
-				  change->last->room * sizeof(struct ringlb_member);
-	edit = take_memory(change, sizeof(*edit)) ? kzalloc(sizeof(*edit), RINGLB_GFP) : NULL;
+	/* A deletion frees memory, so a shortage is no reason to refuse it. */
+	if (lineup && !take_memory(change, sizeof(*edit)))
+		return ringlb_no_memory(extack);
+	edit = kzalloc(sizeof(*edit), RINGLB_GFP);
 	if (!edit)
 		return ringlb_no_memory(extack);
 	strscpy(edit->name, name, sizeof(edit->name));
@@ -117,6 +117,9 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 		return ringlb_fail(extack, -EEXIST,
 				   "the change names one service twice");
 	}
+	if (change->last)
+		change->memory += sizeof(*change->last) + change->last->opts.check_len +
+				  change->last->room * sizeof(struct ringlb_member);
 	edit->lineup = lineup;
 	change->edit_count++;
 	change->last = lineup;
@@ -198,7 +201,7 @@ static void ignore_echoed_states(struct edit *edit)
 	const struct ringlb_backend *backend;
 	struct ringlb_member *member;
 
-	if (edit->lineup->revision != 1 || !edit->running ||
+	if (edit->lineup->revision != 1 || !edit->running || !edit->before.is_predecessor ||
 	    edit->after.predecessor == &edit->before ||
 	    ringlb_seats_share_vip(&edit->before, &edit->after))
 		return;

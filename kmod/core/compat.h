@@ -3,6 +3,7 @@
 #ifndef _RINGLB_COMPAT_H
 #define _RINGLB_COMPAT_H
 
+#include <net/genetlink.h>
 #include <net/inet_dscp.h>
 #include <net/route.h>
 #include <net/xfrm.h>
@@ -33,6 +34,11 @@ static inline void ringlb_flowi4_set_tos(struct flowi4 *fl, u8 tos)
 	fl->flowi4_tos = tos & IPTOS_RT_MASK;
 #endif
 }
+
+/* Older kernels test the commands' flag on multicast groups too. */
+#ifndef GENL_MCAST_CAP_NET_ADMIN
+#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
+#endif
 
 #ifndef __flatten
 #define __flatten __attribute__((flatten))

@@ -151,6 +151,13 @@ max_flows_is() {
 	expect "max-flows" "$REPLY" "$1"
 }
 
+an_old_ringctl_moves_a_drain_onto_a_deleted_services_address() {
+	drained_service 85
+	name=c address=$vip2:85 pool=1 service tcp
+	apply_by old "service a tcp $vip2:85" "backend ${backend[1]}:8080"
+	answers "a ${backend[1]}:8080\*1,draining" config lb
+}
+
 an_old_ringctl_keeps_the_options_that_it_does_not_know() {
 	service tcp max-flows 70 mark 5
 	by old backend drain web "${backend[1]}:8080"
@@ -176,5 +183,6 @@ add_case 6 0 IPv6 names_can_be_swapped_by old two-addresses
 add_case 4 0 IPv4 a_drain_moves_with_its_service_and_the_flows_stay new
 add_case 6 0 IPv6 a_drain_moves_with_its_service_and_the_flows_stay old
 add_case 4 0 IPv4 a_new_service_inside_a_range_gets_the_flows_and_no_drain old
+once an_old_ringctl_moves_a_drain_onto_a_deleted_services_address
 once an_old_ringctl_keeps_the_options_that_it_does_not_know
 run_cases

@@ -310,13 +310,12 @@ static void tally(const struct change *change)
 	}
 }
 
-/* A plan spells some states out for older modules. This one must find them itself. */
-static void send_only_given_states(struct config *planned, const struct config *file)
+/* A plan spells some states out for older modules. That must change nothing in this one. */
+static void restate(struct config *planned)
 {
-	for (size_t i = 0; i < file->count; i++)
-		for (size_t j = 0; j < file->services[i].count; j++)
-			planned->services[i].backends[j].sets_state =
-				file->services[i].backends[j].sets_state;
+	for_each_service(service, planned)
+		for_each_backend(backend, service)
+			backend->sets_state |= backend->restates;
 }
 
 static void apply(const struct snapshot *before, struct config *file)
@@ -331,7 +330,7 @@ static void apply(const struct snapshot *before, struct config *file)
 	config_copy(&planned, file);
 	plan_make(&plan, &before->config, &planned);
 	if (random_below(2))
-		send_only_given_states(&planned, file);
+		restate(&planned);
 	refused = client_commit(client, &plan,
 				(struct commit){ .generation = before->info.generation }, &error);
 	if (valid == !!refused)

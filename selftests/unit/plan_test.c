@@ -158,7 +158,7 @@ TEST(a_file_that_gives_no_state_does_not_undo_a_drain)
 	assert_false(plan_of(WEB POOL " state draining", WEB POOL).differs);
 	assert_true(plan_of(WEB POOL " state draining", WEB POOL " state active").differs);
 	/* The kernel would forget the drain of a service that moves, so it is told. */
-	assert_true(drained->state == RINGLB_STATE_DRAINING && drained->sets_state);
+	assert_true(drained->state == RINGLB_STATE_DRAINING && drained->restates);
 }
 
 TEST(a_service_that_starts_or_stops_serving_moves_everything)

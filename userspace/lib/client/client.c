@@ -225,6 +225,8 @@ static int stage_service(struct client *client, const struct service *service, u
 	for_each_backend(backend, service) {
 		if (!netlink_has_room(client) && stage(client, RINGLB_CMD_PUT_BACKENDS, staged, err))
 			return -1;
+		/* Only for such a module: the state that was read may have changed since. */
+		backend->sets_state |= backend->restates && client->version < VERSION_CHANGES;
 		attr_put_backend(client->message, backend);
 	}
 	return 0;

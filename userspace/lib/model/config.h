@@ -33,6 +33,7 @@ struct backend {
 	bool has_deadline;
 	bool sets_deadline;		/* or else a change keeps the running one */
 	bool sets_state;		/* likewise */
+	bool restates;			/* a version 1 module would inherit the wrong state */
 	bool respelled;			/* in a plan: it runs with former_port */
 	u16 former_port;
 	enum ringlb_state state;

@@ -146,8 +146,7 @@ static void inherit(struct service *after, const struct service *predecessor,
 			inherit_settings(backend, running);
 		if (donor != predecessor) {
 			running = continued(donor, after, backend);
-			/* The first release's module would take the state from the donor. */
-			backend->sets_state = true;
+			backend->restates = true;
 		}
 		if (!running)
 			continue;
