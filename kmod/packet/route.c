@@ -75,6 +75,24 @@ struct dst_entry *ringlb_route_to(const struct ringlb_packet *pkt, const __be32 
 	return ringlb_route(pkt->rn->net, addr, pkt->tuple.words, &traffic, saddr);
 }
 
+/* If an incoming IPv4 packet is for this host, routes it there with no check of its source. */
+void ringlb_route_to_self(struct ringlb_packet *pkt)
+{
+	struct dst_entry *dst = ringlb_route_to(pkt, &ip_hdr(pkt->skb)->daddr, NULL);
+	struct rtable *rt;
+
+	if (!dst || !ringlb_route_is_local(dst)) {
+		dst_release(dst);
+		return;
+	}
+	/* A socket in a VRF is found by the VRF's device. A route that names another is private. */
+	rt = container_of(dst, struct rtable, dst);
+	if (netif_is_l3_master(dst->dev) && rt->rt_iif && rt->rt_iif != dst->dev->ifindex)
+		rt->rt_iif = dst->dev->ifindex;
+	skb_dst_drop(pkt->skb);
+	skb_dst_set(pkt->skb, dst);
+}
+
 void ringlb_route_remember(struct dst_cache *cache, struct dst_entry *dst, const __be32 *saddr)
 {
 	if (ringlb_route_is_ipv4(dst))

@@ -26,6 +26,7 @@ struct dst_entry *ringlb_route(struct net *net, const __be32 *addr, unsigned int
 			       const struct ringlb_traffic *traffic, __be32 *saddr);
 struct dst_entry *ringlb_route_to(const struct ringlb_packet *pkt, const __be32 *addr,
 				  __be32 *saddr);
+void ringlb_route_to_self(struct ringlb_packet *pkt);
 void ringlb_route_remember(struct dst_cache *cache, struct dst_entry *dst, const __be32 *saddr);
 bool ringlb_route_again(struct ringlb_packet *pkt);
 bool ringlb_addr_is_local(struct net *net, const struct net_device *dev, const __be32 *addr,
