@@ -113,11 +113,14 @@ static int forward6(const struct ringlb_packet *pkt, struct net_device *in, stru
 int ringlb_iprule_forward(const struct ringlb_packet *pkt, const __be32 *daddr, __be16 dport,
 			  struct ringlb_way *way)
 {
-	struct net_device *in = ringlb_routing_dev(pkt->in);
 	const struct ringlb_tuple *t = &pkt->tuple;
+	struct net_device *in = pkt->in;
 	struct ringlb_tuple translated;
 	struct flowi fl;
 
+	/* IPv6 routes a packet as if it came by the VRF's own device. IPv4 does not. */
+	if (!ringlb_is_ipv4(t->words) && netif_is_l3_slave(in))
+		in = l3mdev_master_dev_rcu(in) ?: in;
 	ringlb_tuple_make(&translated, t->protocol, t->words,
 			  ringlb_skb_addr(pkt->skb, t->words, RINGLB_SRC), t->port[RINGLB_SRC],
 			  daddr, dport);

@@ -44,12 +44,6 @@ static inline struct dst_entry *ringlb_route_recall(struct dst_cache *cache, uns
 	return rt ? &rt->dst : NULL;
 }
 
-/* The stack routes a packet that came by a device in a VRF as if by the VRF's own. */
-static __always_inline struct net_device *ringlb_routing_dev(struct net_device *in)
-{
-	return unlikely(netif_is_l3_slave(in)) ? l3mdev_master_dev_rcu(in) ?: in : in;
-}
-
 static inline bool ringlb_route_is_ipv4(const struct dst_entry *dst)
 {
 	return dst->ops->family == AF_INET;

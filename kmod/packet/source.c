@@ -18,7 +18,7 @@ static bool is_martian(__be32 saddr, struct in_device *in_dev)
  */
 static bool is_valid4(const struct ringlb_packet *pkt)
 {
-	struct net_device *in = ringlb_routing_dev(pkt->in);
+	struct net_device *in = pkt->in;
 	struct in_device *in_dev = __in_dev_get_rcu(in);
 	const struct iphdr *ip = ip_hdr(pkt->skb);
 	struct fib_result result;

@@ -18,7 +18,7 @@ static __always_inline u32 ringlb_source_epoch(const struct net *net, struct net
 	if (!ringlb_is_ipv4(words))
 		return rt_genid_ipv6(net);
 	/* Unlike routes and rules, rp_filter does not change the generation. */
-	in_dev = __in_dev_get_rcu(ringlb_routing_dev(in));
+	in_dev = __in_dev_get_rcu(in);
 	return (u32)rt_genid_ipv4(net) * 4 + (in_dev ? IN_DEV_RPFILTER(in_dev) : 0);
 }
 
