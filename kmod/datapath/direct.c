@@ -127,7 +127,9 @@ static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_back
 		return false;
 	if (flow && pkt->in) {
 		WRITE_ONCE(flow->direct.epoch, as_backend ? epoch : ~epoch);
-		WRITE_ONCE(flow->direct.iif, pkt->in->ifindex);
+		/* The fast path then leaves the packets of a backend on this host alone. */
+		WRITE_ONCE(flow->direct.iif, ringlb_route_is_local(hop->dst) ? -pkt->in->ifindex :
+									       pkt->in->ifindex);
 	}
 	return true;
 }

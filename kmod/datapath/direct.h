@@ -29,7 +29,7 @@ static __always_inline bool ringlb_direct_admits(struct ringlb_packet *pkt,
 {
 	u32 mark = lineup->opts.mark ?: pkt->skb->mark;
 
-	pkt->vetted = pkt->in && !pkt->ipsec && READ_ONCE(flow->direct.iif) == pkt->in->ifindex &&
+	pkt->vetted = pkt->in && !pkt->ipsec && ringlb_flow_ifindex(flow) == pkt->in->ifindex &&
 		      READ_ONCE(flow->direct.epoch) == ringlb_direct_epoch(pkt, mark, words);
 	return likely(pkt->vetted) || ringlb_source_is_valid(pkt);
 }

@@ -56,7 +56,9 @@ static void learn_tunnel_mtu(struct ringlb_packet *pkt)
 	};
 	const struct ringlb_backend *backend;
 
-	if (!host || !(READ_ONCE(host->roles) & RINGLB_ROLE_TUNNEL) || !ringlb_error_is_intact(pkt))
+	if (!host || !(READ_ONCE(host->roles) & RINGLB_ROLE_TUNNEL) ||
+	    !ringlb_error_is_intact(pkt) || !ringlb_ipsec_admits(pkt) ||
+	    !ringlb_source_is_valid(pkt))
 		return;
 
 	ringlb_tunnel_learn_mtu(pkt, &traffic);

@@ -48,7 +48,7 @@ static struct ringlb_backend *adopt(const struct ringlb_lineup *lineup, u32 poin
 
 /*
  * The first packet that this host sees of a flow. @former is the direct flow that
- * has the tuple now, if any; it goes only once the new one has a backend.
+ * has the tuple now, if any; it goes only if the new one can open.
  */
 static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup,
 				   struct ringlb_flow *former)
@@ -80,10 +80,7 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 		ringlb_backend_close(o.backend);
 		return NF_DROP;
 	}
-	if (unlikely(former)) {
-		ringlb_flow_retire(pkt->rn, former);
-		o.former = former;
-	}
+	o.former = former;
 	flow = ringlb_open_for(pkt, &o);
 	if (unlikely(!flow))
 		return not_opened(pkt, &o, point);

@@ -89,7 +89,7 @@ struct ringlb_former {
 
 /* What a direct flow has in place of shortcuts. Updated without a lock. */
 struct ringlb_direct {
-	int iif;		/* where its source was last found valid */
+	int iif;		/* where its source was found valid; negated if it stays here */
 	u32 epoch;		/* and in which state of the host's routes */
 	u32 doubted_since;	/* jiffies of a SYN that the client has not belied */
 	u32 former_used;	/* jiffies */

@@ -219,6 +219,8 @@ struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_openin
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_NOT_ADOPTED);
 	if (o->lineup->opts.max_flows && !service_has_room(rn, o, index))
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_SERVICE_FULL);
+	if (unlikely(o->former))
+		ringlb_flow_retire(rn, o->former);
 	if (!ringlb_entry_reserve(rn, o->lineup, index))
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_TABLE_FULL);
 

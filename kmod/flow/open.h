@@ -21,7 +21,7 @@ struct ringlb_opening {
 	const struct ringlb_tuple *request;
 	const struct ringlb_segment *seg;	/* of the packet that opens it, if one does */
 	const struct ringlb_pool *snat;		/* NULL if its source stays */
-	const struct ringlb_flow *former;	/* the direct flow whose tuple it takes */
+	struct ringlb_flow *former;		/* the direct flow whose tuple it takes */
 	enum ringlb_origin origin;
 	int ifindex;				/* see ringlb_flow_ifindex() */
 	bool local;

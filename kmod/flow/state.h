@@ -89,7 +89,7 @@ static inline bool ringlb_flow_is_fast(const struct ringlb_flow *flow)
 	if (!ringlb_flow_is_steady(flow))
 		return false;
 	if (flow->is_direct)
-		return !flow->is_local;
+		return !flow->is_local && READ_ONCE(flow->direct.iif) > 0;
 	return rcu_access_pointer(flow->shortcut[RINGLB_REQUEST].dst) ||
 	       rcu_access_pointer(flow->shortcut[RINGLB_REPLY].dst);
 }
@@ -97,7 +97,7 @@ static inline bool ringlb_flow_is_fast(const struct ringlb_flow *flow)
 /* The device that the client's packets come in by, or for a local client leave by. */
 static inline int ringlb_flow_ifindex(const struct ringlb_flow *flow)
 {
-	return flow->is_direct ? READ_ONCE(flow->direct.iif) :
+	return flow->is_direct ? abs(READ_ONCE(flow->direct.iif)) :
 				 READ_ONCE(flow->shortcut[RINGLB_REQUEST].iif);
 }
 

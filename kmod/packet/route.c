@@ -26,8 +26,7 @@ void ringlb_flowi(struct flowi *fl, const struct ringlb_tuple *t, u32 mark)
 	}
 }
 
-/* The route for a packet of this host, to release, or NULL. */
-struct dst_entry *ringlb_route_flow(struct net *net, struct flowi *fl, unsigned int words)
+static struct dst_entry *look_up(struct net *net, struct flowi *fl, unsigned int words)
 {
 	struct dst_entry *dst;
 	struct rtable *rt;
@@ -41,6 +40,19 @@ struct dst_entry *ringlb_route_flow(struct net *net, struct flowi *fl, unsigned 
 		return ip6_dst_lookup(net, NULL, &dst, &fl->u.ip6) ? NULL : dst;
 	dst = ip6_dst_lookup_flow(net, NULL, &fl->u.ip6, NULL);
 	return IS_ERR(dst) ? NULL : dst;
+}
+
+/* The route for a packet of this host, to release, or NULL. */
+struct dst_entry *ringlb_route_flow(struct net *net, struct flowi *fl, unsigned int words)
+{
+	struct dst_entry *dst = look_up(net, fl, words);
+
+	/* IPsec has no state for it yet. Its stand-in is on loopback, and would look local. */
+	if (dst && dst->output == dst_discard_out) {
+		dst_release(dst);
+		return NULL;
+	}
+	return dst;
 }
 
 /* The same by destination alone. @saddr, if given, gets the source that this host would use. */
