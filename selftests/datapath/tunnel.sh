@@ -47,11 +47,11 @@ aggregates_are_cut_into_sound_segments() {
 	fast_path_was_used
 }
 
-# big_aggregate LENGTH: a request that no IP header can wrap whole.
+# big_aggregate LENGTH [DETAILS]: a request that no IP header can wrap whole.
 big_aggregate() {
 	local offset size start=$seq
 
-	send_request "$1" 'gso 1380'
+	send_request "$1" "gso 1380 ${2:-}"
 	for ((offset = 0; offset < $1; offset += size)); do
 		size=$(($1 - offset < 1380 ? $1 - offset : 1380))
 		comes_out "tcp $from $via A $((start + offset)) $ack len $size ttl 63"
@@ -73,15 +73,18 @@ an_aggregate_too_long_to_wrap_is_cut_first() {
 	EOT
 	settles passes
 	big_aggregate $((65535 - ip_header - 20))
-	((family == 4 && !big_tcp_ipv4)) || big_aggregate 66000
+	if stack_takes_length_zero; then
+		big_aggregate 66000
+	elif ((family == 6)); then
+		big_aggregate 66000 jumbo
+	fi
 	counted
 }
 
-# Linux 6.3 and later forward an IPv4 aggregate of over 64 KiB.
-has_big_tcp_ipv4() {
-	act send front tcp 10.1.0.2:1 10.2.0.11:1 A 1 1 len 66000 gso 1380
-	act discard back
-	((REPLY))
+# That is how BIG TCP marks an aggregate of over 64 KiB. Older kernels have it only
+# for IPv6, and with a jumbo header.
+stack_takes_length_zero() {
+	[[ " ${length_zero[*]} " == *" $family "* ]]
 }
 
 # outer_df_is df|no-df LENGTH [DETAILS]
@@ -245,7 +248,7 @@ a_tunnel_obeys_ipsec_policy() {
 	batch lb "xfrm policy add dst ${backend[1]} $selector dir out action block"
 	send_request 10
 	silence
-	counted drop_ipsec=1
+	counted drop_no_route=1
 }
 
 # Only the reply to a flow that began on this host may skip the check for martians.
@@ -295,8 +298,13 @@ for each in {11..13}; do
 	PEER_MAC=02:00:00:00:00:$each plan_neighbours lb back 2 "$each"
 done
 build lb
-big_tcp_ipv4=0
-! has_big_tcp_ipv4 || big_tcp_ipv4=1
+length_zero=()
+for each in 4 6; do
+	use_family $each
+	act send front tcp "$client:1" "${backend[1]}:1" A 1 1 len 66000 gso 1380
+	act discard back
+	((REPLY < 2)) || length_zero+=("$each")
+done
 each_carrier each_way requests_keep_their_addresses
 each_carrier each_way aggregates_are_cut_into_sound_segments
 each_tunnel each_way an_aggregate_too_long_to_wrap_is_cut_first

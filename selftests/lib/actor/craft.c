@@ -94,6 +94,8 @@ static void detail_word(struct recipe *recipe)
 		recipe->may_fragment = true;
 	else if (keyword("bridged"))
 		recipe->bridged = true;
+	else if (keyword("jumbo"))
+		recipe->jumbo = true;
 	else if (keyword("esp"))
 		esp_words(recipe);
 	else
@@ -179,7 +181,7 @@ static size_t put_ipv6(__u8 *ip, const struct recipe *recipe)
 	ip[7] = recipe->ttl;
 	memcpy(ip + 8, address_bytes(&recipe->from), 16);
 	memcpy(ip + 24, address_bytes(&recipe->to), 16);
-	if (20 + recipe->len > UINT16_MAX)
+	if (recipe->jumbo)
 		return put_jumbo(ip, recipe);
 	if (!recipe->options)
 		return 40;

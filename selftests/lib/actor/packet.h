@@ -9,8 +9,8 @@
  *
  * FLAGS are letters of FSRPA, or "-". KIND is too-big, ttl, port, host, network
  * or redirect. A description of TCP or UDP always has len and ttl; one of a quoted
- * packet ends after TO. An aggregate too long for its IP header is made as BIG TCP
- * makes it. The details are:
+ * packet ends after TO. An aggregate too long for its IP header has a length of zero
+ * there, as in BIG TCP. The details are:
  *
  *	options		IPv4 options, or a chain of IPv6 extension headers
  *	no-checksum	a UDP checksum of zero
@@ -27,6 +27,7 @@
  *	verified	say that the device has checked the checksum
  *	linear BYTES	put the rest of the frame in pages; it must be over a page long
  *	may-fragment	clear IPv4's DF bit
+ *	jumbo		give such an IPv6 aggregate a jumbo header, as older kernels do
  *	vlan ID		tag the frame
  *	bridged		address the frame to a host other than the balancer
  */
@@ -50,7 +51,7 @@ struct recipe {
 	__u32 seq, ack, len;
 	__u8 flags, ttl;
 	__u16 gso, linear, vlan;
-	bool options, no_checksum, bad_checksum, partial, verified, may_fragment, bridged;
+	bool options, no_checksum, bad_checksum, partial, verified, may_fragment, bridged, jumbo;
 	const char *fragments;
 
 	enum { ESP_NONE, ESP_TUNNEL, ESP_TRANSPORT } esp;
