@@ -39,6 +39,12 @@ bool ringlb_hop_by_backend(const struct ringlb_packet *pkt, struct ringlb_backen
 	return true;
 }
 
+/* A packet of this host has been routed by its own rules already. */
+static bool meets_rules(const struct ringlb_packet *pkt)
+{
+	return pkt->in && ringlb_iprule_any(pkt->rn->net, pkt->tuple.words);
+}
+
 /* In mode dr, the packet goes the way that forwarding to the backend would take. */
 static bool route_forwarded(const struct ringlb_packet *pkt, struct ringlb_hop *hop)
 {
@@ -62,6 +68,8 @@ static bool rules_allow_tunnel(const struct ringlb_packet *pkt, const struct rin
 	struct ringlb_way way;
 	int err;
 
+	if (!meets_rules(pkt))
+		return true;
 	err = ringlb_iprule_forward(pkt, same_family ? hop->addr->word : vip,
 				    pkt->tuple.port[RINGLB_DST], &way);
 	dst_release(way.dst);
@@ -71,11 +79,10 @@ static bool rules_allow_tunnel(const struct ringlb_packet *pkt, const struct rin
 
 static bool route_by_rules(const struct ringlb_packet *pkt, struct ringlb_hop *hop)
 {
-	bool forwarded = pkt->in && ringlb_iprule_any(pkt->rn->net, pkt->tuple.words);
-
-	if (forwarded && !ringlb_mode_is_tunnel(hop->mode) && hop->addr->words == pkt->tuple.words)
+	if (meets_rules(pkt) && !ringlb_mode_is_tunnel(hop->mode) &&
+	    hop->addr->words == pkt->tuple.words)
 		return route_forwarded(pkt, hop);
-	return (!forwarded || rules_allow_tunnel(pkt, hop)) &&
+	return rules_allow_tunnel(pkt, hop) &&
 	       route_own(pkt, hop, pkt->skb->mark,
 			 l3mdev_master_ifindex_rcu(ringlb_packet_dev(pkt)));
 }
@@ -115,6 +122,22 @@ static bool ipsec_allows(struct ringlb_packet *pkt, const struct ringlb_hop *hop
 		ringlb_ipsec_lets_out(pkt, t, hop->dst, encrypted));
 }
 
+/* The lookup for a tunnel takes in IPsec policy. It was that if the bare route is there. */
+static enum ringlb_counter why_no_route(const struct ringlb_packet *pkt,
+					const struct ringlb_hop *hop)
+{
+	const struct ringlb_traffic bare = {
+		.mark = pkt->skb->mark,
+		.vrf = l3mdev_master_ifindex_rcu(ringlb_packet_dev(pkt)),
+	};
+	struct dst_entry *dst = NULL;
+
+	if (pkt->ipsec && ringlb_mode_is_tunnel(hop->mode) && rules_allow_tunnel(pkt, hop))
+		dst = ringlb_route(pkt->rn->net, hop->addr->word, hop->addr->words, &bare, NULL);
+	dst_release(dst);
+	return dst ? RINGLB_COUNT_DROP_IPSEC : RINGLB_COUNT_DROP_NO_ROUTE;
+}
+
 /*
  * The route of this very packet, by its source, device and mark. @as_backend says
  * whether the shared route would have done. If there is none, the drop is counted.
@@ -127,7 +150,7 @@ bool ringlb_hop_by_packet(struct ringlb_packet *pkt, struct ringlb_backend *back
 		     !ringlb_iprule_any(net, hop->addr->words);
 
 	if (!(plain ? ringlb_hop_by_backend(pkt, backend, mark, hop) : route_by_rules(pkt, hop))) {
-		ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
+		ringlb_drop(pkt, why_no_route(pkt, hop));
 		return false;
 	}
 	if (pkt->ipsec && !ipsec_allows(pkt, hop)) {

@@ -274,6 +274,29 @@ a_tunnel_travels_in_esp() {
 	counted fastpath=0
 }
 
+# If the tunnel were taken for a local backend, this host would refuse the datagram.
+a_tunnel_waits_for_its_ipsec_state() {
+	carry_by "$@"
+	defer batch lb "address del $vip dev lo"
+	batch lb "address add $vip dev lo"
+	mode_service udp
+	opened udp
+	ipsec "policy add src $back dst ${backend[1]} dir out tmpl proto esp mode transport"
+	is_stopped
+	counted drop_ipsec=1
+}
+
+a_forbidden_error_teaches_a_tunnel_no_mtu() {
+	carry_by "$@"
+	mode_service tcp
+	opened tcp
+	block in src "${backend[2]}"
+	send_request 1340
+	act bounce back "${backend[2]}" 1400
+	passes 1340
+	counted
+}
+
 run modprobe -a xfrm_user xfrm_interface esp4 esp6
 wire_rig
 # With the fast path on, a flow takes the ordinary path first, so these cover both.
@@ -305,4 +328,6 @@ in_direct_modes each_family_fast direct_modes_obey_an_out_policy backend
 each_family_fast direct_modes_obey_an_out_policy dr vip
 in_direct_modes each_family_fast direct_modes_send_no_cleartext_where_esp_is_required
 each_tunnel each_family_fast a_tunnel_travels_in_esp
+each_tunnel each_family a_tunnel_waits_for_its_ipsec_state
+each_family a_forbidden_error_teaches_a_tunnel_no_mtu gue
 run_cases

@@ -96,6 +96,16 @@ a_closed_port_refuses_with_either_end_local() {
 	counted refusals=0
 }
 
+a_direct_backend_on_this_host_counts_each_packet_once() {
+	addresses
+	act put lb web udp "$local_vip:8080" fastpath "$fastpath" mode 1 backend "$here"
+	act open one client udp "$local_vip:8080"
+	act echo one
+	act echo one
+	answers 3 stats lb web packets
+	counted fastpath=0
+}
+
 socket_rig
 plan lb 'address add 10.5.0.1/32 dev lo' 'address add fd00:5::1/128 dev lo' \
 	'address add 10.5.0.2/32 dev lo' 'address add fd00:5::2/128 dev lo'
@@ -115,4 +125,5 @@ for_tcp_and_udp each_family_fast local_ends_work_with_a_rewritten_source
 for_tcp_and_udp each_family a_loopback_service_works
 for_tcp_and_udp each_family_fast a_server_on_the_vips_port_is_passed_over
 for_tcp_and_udp each_family a_closed_port_refuses_with_either_end_local
+each_family_fast a_direct_backend_on_this_host_counts_each_packet_once
 run_cases

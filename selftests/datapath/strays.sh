@@ -227,6 +227,20 @@ a_syn_leaves_the_former_connection_its_backend() {
 	answers '1 2' stats lb web placed
 }
 
+a_refused_syn_leaves_a_half_closed_flow_alone() {
+	start "$1"
+	reach client-closed
+	keep former
+	lineup tcp 'max-flows 1' '1 weight 0' 2
+	from=$client:40001 reconnect
+
+	resume former
+	flags=S seq=$FAR send_request 0
+	silence
+	request 0
+	counted drop_service_full=1 adopted=0
+}
+
 wire_rig
 distinct_backends
 in_each_mode each_way a_blind_syn_changes_nothing
@@ -240,4 +254,5 @@ in_direct_modes two_ways a_direct_flow_is_followed_across_a_gap
 for stage in client-closed adopted established; do
 	in_direct_modes two_ways a_syn_leaves_the_former_connection_its_backend $stage
 done
+in_direct_modes two_ways a_refused_syn_leaves_a_half_closed_flow_alone
 run_cases
