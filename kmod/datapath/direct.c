@@ -53,7 +53,7 @@ static __always_inline unsigned int send_wrapped(struct ringlb_packet *pkt,
 
 static noinline unsigned int send_segments(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
 {
-	struct sk_buff *segs = skb_gso_segment(pkt->skb, NETIF_F_SG | NETIF_F_HW_CSUM), *next;
+	struct sk_buff *segs = ringlb_tunnel_segment(pkt->skb), *next;
 	struct ringlb_packet one = *pkt;
 
 	if (IS_ERR_OR_NULL(segs))

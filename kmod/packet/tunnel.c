@@ -106,6 +106,29 @@ static int prepare_inner(struct ringlb_packet *pkt, const struct ringlb_hop *hop
 	return iptunnel_handle_offloads(skb, gso_type(hop));
 }
 
+/*
+ * Cuts an aggregate up. IPv6's jumbo header is removed first: 6.1 would do that as
+ * if an Ethernet header came before it, and the newest kernels would copy it.
+ */
+struct sk_buff *ringlb_tunnel_segment(struct sk_buff *skb)
+{
+	if (skb->protocol == htons(ETH_P_IPV6) && !ipv6_hdr(skb)->payload_len &&
+	    ipv6_hdr(skb)->nexthdr == NEXTHDR_HOP) {
+		const struct ipv6_opt_hdr *jumbo;
+		unsigned int len;
+
+		if (skb_cow_head(skb, 0))
+			return NULL;
+		jumbo = (const void *)(ipv6_hdr(skb) + 1);
+		len = ipv6_optlen(jumbo);
+		ipv6_hdr(skb)->nexthdr = jumbo->nexthdr;
+		memmove(skb->data + len, skb->data, sizeof(struct ipv6hdr));
+		__skb_pull(skb, len);
+		skb_reset_network_header(skb);
+	}
+	return skb_gso_segment(skb, NETIF_F_SG | NETIF_F_HW_CSUM);
+}
+
 int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
 {
 	bool ipv4 = ringlb_is_ipv4(pkt->tuple.words);

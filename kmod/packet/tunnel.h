@@ -39,6 +39,7 @@ static inline unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop)
 	       (ringlb_mode_uses_udp(hop->mode) ? RINGLB_GUE_HLEN : 0);
 }
 
+struct sk_buff *ringlb_tunnel_segment(struct sk_buff *skb);
 int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop);
 void ringlb_tunnel_learn_mtu(struct ringlb_packet *pkt, const struct ringlb_traffic *traffic);
 
