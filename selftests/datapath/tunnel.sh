@@ -248,7 +248,7 @@ a_tunnel_obeys_ipsec_policy() {
 	batch lb "xfrm policy add dst ${backend[1]} $selector dir out action block"
 	send_request 10
 	silence
-	counted drop_no_route=1
+	counted drop_ipsec=1
 }
 
 # Only the reply to a flow that began on this host may skip the check for martians.
