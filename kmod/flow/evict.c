@@ -18,19 +18,8 @@ struct search {
 	u32 first_shard;
 	bool modest;		/* direct modes need no entry, so they evict no active flow */
 	bool spare_small;	/* pass over the open flows of services that hold little */
-	bool patient;		/* spare the few unanswered flows that are young */
+	bool patient;		/* spare flows that are young */
 };
-
-/*
- * When answered flows fill the table, the one unanswered flow is a real client
- * waiting for its SYN-ACK. So a few are given the time to be answered.
- */
-static bool deserves_time(const struct ringlb_shard *shard, const struct ringlb_flow *flow)
-{
-	return shard->count[RINGLB_RANK_UNANSWERED] * UNANSWERED_RESERVE <=
-	       shard->count[RINGLB_RANK_ANSWERED] &&
-	       ringlb_flow_idle(flow) < ANSWER_TIME && !ringlb_flow_is_unsent(flow);
-}
 
 /* Its count includes a flow that is being opened. */
 static bool holds_little(const struct ringlb_net *rn, const struct ringlb_service *service)
@@ -102,7 +91,7 @@ static struct ringlb_flow *pick(const struct search *search, struct ringlb_shard
 		}
 		list_move_tail(&flow->rank_node, list);
 	}
-	if (best && search->patient && deserves_time(shard, best))
+	if (best && search->patient && ringlb_flow_idle(best) < ANSWER_TIME)
 		best = NULL;
 	spin_unlock(&shard->lock);
 	return best;
@@ -164,11 +153,28 @@ static bool evict_rank(const struct search *search, enum ringlb_rank rank)
 	return true;
 }
 
+/*
+ * When answered flows fill the table, the few unanswered ones are real clients
+ * waiting for a SYN-ACK, and are given the time. One shard is too small a sample.
+ */
+static bool few_are_unanswered(const struct search *search)
+{
+	u32 i, unanswered = 0, answered = 0;
+
+	for (i = 0; i < min(search->rn->shard_mask + 1, NEAR_SHARDS); i++) {
+		const struct ringlb_shard *shard = shard_at(search->rn, search->first_shard + i);
+
+		unanswered += READ_ONCE(shard->count[RINGLB_RANK_UNANSWERED]);
+		answered += READ_ONCE(shard->count[RINGLB_RANK_ANSWERED]);
+	}
+	return unanswered <= answered / UNANSWERED_RESERVE;
+}
+
 static bool evict(const struct search *search)
 {
 	struct search patient = *search;
 
-	patient.patient = true;
+	patient.patient = few_are_unanswered(search);
 	return evict_rank(search, RINGLB_RANK_CUT) ||
 	       evict_rank(&patient, RINGLB_RANK_UNANSWERED) ||
 	       evict_rank(search, RINGLB_RANK_ANSWERED) ||

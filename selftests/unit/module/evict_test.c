@@ -57,6 +57,21 @@ TEST(flows_give_way_rank_by_rank_and_busy_ones_never)
 	assert_int_equal(counted(RINGLB_COUNT_EVICT_IDLE), 2);
 }
 
+TEST(a_handshake_is_given_time_in_a_small_table_of_answered_flows)
+{
+	struct ringlb_segment syn = segment(S, 1, 0, 0);
+
+	for (u32 i = 0; i < 20; i++)
+		reply(flow_of(NAT, &syn), segment(SA, 1, 2, 0));
+	for (u32 i = 0; i < 50; i++) {
+		struct ringlb_flow *flow = flow_of(NAT, &syn);
+
+		assert_true(finds_room());
+		assert_false(is_removed(flow));
+		reply(flow, segment(SA, 1, 2, 0));
+	}
+}
+
 TEST(an_idle_connection_is_safe_for_fifteen_minutes_unless_its_backend_is_down)
 {
 	connection(NAT);
