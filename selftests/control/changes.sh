@@ -72,7 +72,8 @@ lone_flows() {
 flows_are_cut_off() {
 	if [[ $1 == tcp ]]; then
 		fails_with ECONNRESET echo lone
-		counted 'drop_backend_gone=*' 'drop_late_reply=*' refusals=some adopted=0
+		# The sweep may have reset the client before it sent anything to refuse.
+		counted 'drop_backend_gone=*' 'drop_late_reply=*' adopted=0
 	else
 		act echo lone
 		each_answer "${backend[2]}:8080" reached lone
