@@ -17,6 +17,21 @@ bool ringlb_track_admits_reply(struct ringlb_net *rn, struct ringlb_flow *flow,
 bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 				const struct ringlb_segment *seg, enum ringlb_dir dir);
 
+/* Nearly every segment is simply the next one of an established connection. */
+static __always_inline bool ringlb_track_next(struct ringlb_flow *flow, u16 flags,
+					      const struct ringlb_segment *seg, enum ringlb_dir dir)
+{
+	struct ringlb_sender *sender = &flow->sender[dir];
+
+	if ((seg->flags & (TCPHDR_SYN | TCPHDR_FIN | TCPHDR_RST | TCPHDR_ACK)) != TCPHDR_ACK ||
+	    !(flags & RINGLB_CONFIRMED) || seg->seq != sender->end)
+		return false;
+	ringlb_flow_touch(flow);
+	WRITE_ONCE(flow->strays, 0);
+	*sender = (struct ringlb_sender){ seg->end, seg->ack };
+	return true;
+}
+
 /* Notes one packet of the flow, and counts it on the backend as @packets and @bytes. */
 static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_flow *flow,
 					 const struct ringlb_segment *seg, enum ringlb_dir dir,
@@ -27,7 +42,8 @@ static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_fl
 	if (likely(!(flags & RINGLB_PINNED)))
 		ringlb_backend_account(flow->backend, dir, packets, bytes);
 	if (flow->is_connection) {
-		ringlb_track_tcp(rn, flow, seg, dir);
+		if (unlikely(!ringlb_track_next(flow, flags, seg, dir)))
+			ringlb_track_tcp(rn, flow, seg, dir);
 		return;
 	}
 
