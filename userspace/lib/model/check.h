@@ -133,6 +133,14 @@ static inline bool check_is(const struct check *check, u32 kinds)
 	return kinds & 1U << check->method.kind;
 }
 
+/* How a backend's reason starts when its check cannot be run, so that its health is stale. */
+#define CHECK_CANNOT_RUN	"not checked: "
+
+static inline bool check_cannot_run(const char *reason)
+{
+	return !strncmp(reason, CHECK_CANNOT_RUN, strlen(CHECK_CANNOT_RUN));
+}
+
 int parse_method(struct words *words, struct method *method);
 void method_write(FILE *out, const struct method *method);
 /* The mistake of giving the setting @word, which fits only @kinds, to @check. */
