@@ -328,6 +328,5 @@ int client_events(struct client *client, event_fn *handle, void *context, struct
 
 bool health_is_stale(const struct info *info, const struct service *service)
 {
-	return service->options.check.method.kind != CHECK_NONE &&
-	       info->health_age > HEALTH_STALE_MS;
+	return check_is(&service->options.check, KINDS_RUN) && info->health_age > HEALTH_STALE_MS;
 }

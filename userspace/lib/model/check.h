@@ -88,35 +88,35 @@ struct value_form {
 
 /*
  * The settings of a check, as rows for the table of options:
- * X(field of struct check, the kinds that it fits, whether release 1 can parse it,
+ * X(field of struct check, the kinds that it fits, the revision that introduced it,
  *   word, syntax, help, more members of struct service_option...)
  */
 #define CHECK_SETTINGS(X) \
-	X(interval, KINDS_RUN, true, "interval", "DURATION", "between checks (2s)", \
+	X(interval, KINDS_RUN, 1, "interval", "DURATION", "between checks (2s)", \
 	  .type = OPTION_DURATION, .min = CHECK_MIN_TIME) \
-	X(rise, KINDS_RUN, true, "rise", "N", "passes in a row that bring a backend up (2)", \
+	X(rise, KINDS_RUN, 1, "rise", "N", "passes in a row that bring a backend up (2)", \
 	  .type = OPTION_NUMBER, .min = 1, .max = CHECK_MAX_COUNT) \
-	X(fall, KINDS_RUN, true, "fall", "N", "failures in a row that take it down (3)", \
+	X(fall, KINDS_RUN, 1, "fall", "N", "failures in a row that take it down (3)", \
 	  .type = OPTION_NUMBER, .min = 1, .max = CHECK_MAX_COUNT) \
-	X(port, KINDS_WITH_PORT, true, "check-port", "N|none", \
+	X(port, KINDS_WITH_PORT, 1, "check-port", "N|none", \
 	  "check this port, not the backend's (none)", \
 	  .type = OPTION_NUMBER, .max = UINT16_MAX, .zero = "none", .zero_by_word = true) \
-	X(timeout, KINDS_RUN, true, "check-timeout", "DURATION", "for one check (1s)", \
+	X(timeout, KINDS_RUN, 1, "check-timeout", "DURATION", "for one check (1s)", \
 	  .type = OPTION_DURATION, .min = CHECK_MIN_TIME) \
-	X(host, KINDS_WEB, false, "check-host", "NAME|none", \
+	X(host, KINDS_WEB, 3, "check-host", "NAME|none", \
 	  "the Host header and TLS server name (none)", \
 	  .type = OPTION_FORM, .form = &check_host_form, .zero = "none") \
-	X(statuses, KINDS_WEB, false, "check-status", "LIST", \
+	X(statuses, KINDS_WEB, 3, "check-status", "LIST", \
 	  "that pass, as in 200-299,401 (200-399)", \
 	  .type = OPTION_FORM, .form = &check_statuses_form) \
-	X(send, KIND(TCP), false, "check-send", "TEXT|none", "'check tcp' sends this (none)", \
+	X(send, KIND(TCP), 3, "check-send", "TEXT|none", "'check tcp' sends this (none)", \
 	  .type = OPTION_FORM, .form = &check_text_form, .zero = "none") \
-	X(expect, KINDS_STREAM, false, "check-expect", "TEXT|none", \
+	X(expect, KINDS_STREAM, 3, "check-expect", "TEXT|none", \
 	  "the body or TCP answer has this (none)", \
 	  .type = OPTION_FORM, .form = &check_text_form, .zero = "none") \
-	X(verify, KIND(HTTPS), false, "check-verify", "on|off", "verify the certificate (off)", \
+	X(verify, KIND(HTTPS), 3, "check-verify", "on|off", "verify the certificate (off)", \
 	  .type = OPTION_SWITCH, .choices = switch_names) \
-	X(close, KINDS_STREAM | KIND(DNS), false, "check-close", "reset|clean", \
+	X(close, KINDS_STREAM | KIND(DNS), 3, "check-close", "reset|clean", \
 	  "how a check's connection ends (reset)", \
 	  .type = OPTION_CHOICE, .choices = check_close_names)
 

@@ -8,36 +8,20 @@
 #include "syntax/lines.h"
 #include "syntax/value.h"
 
-#define MIN_CHECK_TIME	10
-#define MAX_CHECK_COUNT	100
-
 #define FIELD(name)	.offset = offsetof(struct options, name), \
 			.size = sizeof(((struct options *)NULL)->name)
 #define SHARED_OPTION(id, since, type, field, bits, least, most, otherwise, ...) \
 	{ __VA_ARGS__, FIELD(field), .attribute = RINGLB_A_SERVICE_##id, .width = (bits) / 8, \
 	  .revision = (since), .min = (least), .max = (most) },
+#define CHECK_OPTION(field, fitting, since, ...) \
+	{ __VA_ARGS__, FIELD(check.field), .kinds = (fitting), .revision = (since) },
 #define DEFAULT(id, revision, type, field, bits, min, max, otherwise, ...) .field = (otherwise),
 
 const struct service_option service_options[] = {
 	RINGLB_OPTIONS(SHARED_OPTION)
-	{ "check", "none|tcp|http PATH|https PATH|udp send TEXT [expect TEXT]",
-	  "what ringd checks (none); TEXT may be hex:00ff",
+	{ "check", CHECK_SYNTAX, "what ringd checks (none); TEXT may be hex:00ff",
 	  FIELD(check.method), .type = OPTION_METHOD },
-	{ "interval", "DURATION", "between checks (2s)",
-	  FIELD(check.interval), .type = OPTION_DURATION, .min = MIN_CHECK_TIME,
-	  .needs_check = true },
-	{ "rise", "N", "passes in a row that bring a backend up (2)",
-	  FIELD(check.rise), .type = OPTION_NUMBER, .min = 1, .max = MAX_CHECK_COUNT,
-	  .needs_check = true },
-	{ "fall", "N", "failures in a row that take it down (3)",
-	  FIELD(check.fall), .type = OPTION_NUMBER, .min = 1, .max = MAX_CHECK_COUNT,
-	  .needs_check = true },
-	{ "check-port", "N|none", "check this port, not the backend's (none)",
-	  FIELD(check.port), .type = OPTION_NUMBER, .max = UINT16_MAX, .zero = "none",
-	  .zero_by_word = true, .needs_check = true },
-	{ "check-timeout", "DURATION", "for one check (1s)",
-	  FIELD(check.timeout), .type = OPTION_DURATION, .min = MIN_CHECK_TIME,
-	  .needs_check = true },
+	CHECK_SETTINGS(CHECK_OPTION)
 	{ "announce", "on|off", "ringd keeps a route to a usable VIP (off)",
 	  FIELD(announce), .type = OPTION_SWITCH, .choices = switch_names },
 	{}
@@ -45,11 +29,9 @@ const struct service_option service_options[] = {
 
 _Static_assert(ARRAY_SIZE(service_options) - 1 <= 32, "each option has a bit in 'seen'");
 
-static const struct check no_check = { .interval = 2000, .timeout = 1000, .rise = 2, .fall = 3 };
-
 void options_init(struct options *options, u8 protocol)
 {
-	*options = (struct options){ .check = no_check, RINGLB_OPTIONS(DEFAULT) };
+	*options = (struct options){ .check = CHECK_DEFAULTS, RINGLB_OPTIONS(DEFAULT) };
 }
 
 static const void *field(const struct service_option *option, const struct options *options)
@@ -166,6 +148,8 @@ static int parse_value(struct words *words, const struct service_option *option,
 		return parse_snat(words, option, options);
 	if (option->type == OPTION_METHOD)
 		return parse_method(words, &options->check.method);
+	if (option->type == OPTION_FORM)
+		return option->form->parse(words, (char *)options + option->offset);
 	if (parse_scalar(words, option, &value))
 		return -1;
 	option_put(option, options, value);
@@ -183,22 +167,27 @@ int parse_option(struct words *words, struct options *options, u32 *seen)
 	return choice < 0 ? -1 : parse_value(words, &service_options[choice], options);
 }
 
+bool option_fits(const struct service_option *option, const struct options *options)
+{
+	return !option->kinds || check_is(&options->check, option->kinds);
+}
+
+/* Settings that are left over from another kind of check go back to their defaults. */
 int parse_options(struct words *words, struct options *options)
 {
+	static const struct options plain = { .check = CHECK_DEFAULTS };
 	u32 seen = 0;
 
 	while (words_peek(words))
 		if (parse_option(words, options, &seen))
 			return -1;
-	if (options->check.method.kind != CHECK_NONE)
-		return 0;
-
-	for_each_option(option)
-		if (option->needs_check && seen & 1U << (option - service_options))
-			return mistake(words->err,
-				       "'%s' is a setting of a check, and there is none; add one, such as 'check tcp'",
-				       option->word);
-	options->check = no_check;
+	for_each_option(option) {
+		if (option_fits(option, options))
+			continue;
+		if (seen & 1U << (option - service_options))
+			return check_misfit(&options->check, option->word, option->kinds, words->err);
+		memcpy((char *)options + option->offset, field(option, &plain), option->size);
+	}
 	return 0;
 }
 
@@ -223,6 +212,8 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 		snat_write(out, options);
 	else if (option->type == OPTION_METHOD)
 		method_write(out, &options->check.method);
+	else if (option->type == OPTION_FORM)
+		option->form->write(out, field(option, options));
 	else if (option->type == OPTION_DURATION)
 		fputs(duration_text(value).s, out);
 	else if (option->type == OPTION_BOUND)
@@ -237,12 +228,11 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 static void write_some(FILE *out, const struct service *service, bool only_stored)
 {
 	const struct options *options = &service->options;
-	bool checked = options->check.method.kind != CHECK_NONE;
 	struct options defaults;
 
 	options_init(&defaults, service->protocol);
 	for_each_option(option) {
-		bool spelled = checked && option->needs_check && !option->zero;
+		bool spelled = option->kinds == KINDS_RUN && option_fits(option, options);
 
 		if ((only_stored && option->width) ||
 		    (!spelled && option_equal(option, options, &defaults)))

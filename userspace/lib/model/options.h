@@ -17,6 +17,7 @@ enum option_type {
 	OPTION_BOUND,
 	OPTION_SNAT,
 	OPTION_METHOD,
+	OPTION_FORM,
 };
 
 struct service_option {
@@ -27,14 +28,15 @@ struct service_option {
 	size_t size;
 	const char *const *choices;
 	const char *zero;		/* the word for 0, if that means "none" */
+	const struct value_form *form;	/* of OPTION_FORM */
 	enum option_type type;
+	u32 kinds;			/* of check that it is a setting of; else 0 */
 	u32 min;
 	u32 max;
 	u16 attribute;			/* RINGLB_A_SERVICE_* */
 	u8 width;			/* of the attribute; 0 in the stored words */
-	u8 revision;			/* of the protocol, that introduced the attribute */
+	u8 revision;			/* of the protocol, that introduced it */
 	bool zero_by_word;		/* the digit 0 is refused, as too easy to misread */
-	bool needs_check;
 };
 
 extern const struct service_option service_options[];
@@ -55,6 +57,8 @@ bool options_load(struct options *options, const void *words, size_t length);
 /* Of an option that is a single number, or the kind of one that is more. */
 u32 option_get(const struct service_option *option, const struct options *options);
 void option_put(const struct service_option *option, struct options *options, u32 value);
+/* False for a setting of a check that the service does not have. */
+bool option_fits(const struct service_option *option, const struct options *options);
 bool option_equal(const struct service_option *option, const struct options *a,
 		  const struct options *b);
 void option_write(FILE *out, const struct service_option *option, const struct options *options);

@@ -137,14 +137,13 @@ static void put_option(json_object *object, const struct service_option *option,
 	char words[RINGLB_MAX_CHECK];
 	FILE *out;
 
-	if ((option->zero && !value) ||
-	    (option->needs_check && options->check.method.kind == CHECK_NONE)) {
+	if ((option->zero && !value) || !option_fits(option, options)) {
 		put(object, key.s, NULL);
 	} else if (option->type == OPTION_SWITCH) {
 		put_flag(object, key.s, value);
 	} else if (option->type == OPTION_BOUND) {
 		put_real(object, key.s, (double)value / RINGLB_BOUND_UNIT);
-	} else if (option->choices || option->type == OPTION_METHOD) {
+	} else if (option->choices || option->form || option->type == OPTION_METHOD) {
 		out = must(fmemopen(words, sizeof(words), "w"));
 		option_write(out, option, options);
 		fclose(out);
