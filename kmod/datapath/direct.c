@@ -128,8 +128,8 @@ static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_back
 	if (flow && pkt->in) {
 		WRITE_ONCE(flow->direct.epoch, as_backend ? epoch : ~epoch);
 		/* The fast path then leaves the packets of a backend on this host alone. */
-		WRITE_ONCE(flow->direct.iif, ringlb_route_is_local(hop->dst) ? -pkt->in->ifindex :
-									       pkt->in->ifindex);
+		WRITE_ONCE(flow->ifindex, ringlb_route_is_local(hop->dst) ? -pkt->in->ifindex :
+									    pkt->in->ifindex);
 	}
 	return true;
 }

@@ -28,7 +28,7 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 			   const struct ringlb_lineup *lineup, enum ringlb_dir dir)
 {
 	struct ringlb_shard *shard = ringlb_flow_shard(pkt->rn, flow);
-	struct ringlb_shortcut *shortcut = &flow->shortcut[dir];
+	struct ringlb_shortcuts *shortcuts = &flow->shortcuts;
 	struct dst_entry *dst = skb_dst(pkt->skb);
 	int iif = ringlb_input_ifindex(pkt->skb, pkt->tuple.words);
 	struct net_device *in;
@@ -42,8 +42,8 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	if (!in || !ringlb_ct_allows_fastpath(pkt, flow, lineup))
 		return;
 	cookie = cookie_of(pkt->rn->net, in, dst, pkt->tuple.words);
-	if (rcu_access_pointer(shortcut->dst) == dst && READ_ONCE(shortcut->iif) == iif &&
-	    READ_ONCE(shortcut->cookie) == cookie)
+	if (rcu_access_pointer(shortcuts->dst[dir]) == dst &&
+	    READ_ONCE(shortcuts->cookie[dir]) == (cookie ^ __hash_32(iif)))
 		return;
 	/* Routes may have changed since the packet was given this one. */
 	if (!dst_check(dst, cookie) || !dst_hold_safe(dst))
@@ -51,9 +51,10 @@ void ringlb_fastpath_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 
 	/* Readers take no lock, so one packet may see the new route with the old device. */
 	spin_lock(&shard->lock);
-	dst = rcu_replace_pointer(shortcut->dst, dst, lockdep_is_held(&shard->lock));
-	WRITE_ONCE(shortcut->cookie, cookie);
-	WRITE_ONCE(shortcut->iif, iif);
+	dst = rcu_replace_pointer(shortcuts->dst[dir], dst, lockdep_is_held(&shard->lock));
+	WRITE_ONCE(shortcuts->cookie[dir], cookie ^ __hash_32(iif));
+	if (dir == RINGLB_REQUEST)
+		WRITE_ONCE(flow->ifindex, iif);
 	spin_unlock(&shard->lock);
 	dst_release(dst);
 }
@@ -97,7 +98,7 @@ static __always_inline unsigned int forward_direct(struct ringlb_packet *pkt,
 						   const struct ringlb_lineup *lineup,
 						   unsigned int words)
 {
-	if (READ_ONCE(flow->direct.iif) != pkt->in->ifindex || flow->is_local ||
+	if (READ_ONCE(flow->ifindex) != pkt->in->ifindex || flow->is_local ||
 	    ringlb_former_owns(flow, &pkt->tcp) || !ringlb_direct_admits(pkt, flow, lineup, words))
 		return NF_ACCEPT;
 	commit(pkt, flow, lineup, RINGLB_REQUEST);
@@ -110,22 +111,22 @@ static __always_inline unsigned int forward(struct ringlb_packet *pkt,
 	enum ringlb_dir dir = key->tuple.kind == RINGLB_KEY_REQUEST ? RINGLB_REQUEST : RINGLB_REPLY;
 	struct ringlb_flow *flow = ringlb_key_flow(key);
 	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
-	const struct ringlb_shortcut *shortcut = &flow->shortcut[dir];
 	enum ringlb_kind last = ringlb_flow_last(flow);
 	enum ringlb_kind far_end = dir == RINGLB_REQUEST ? last : RINGLB_KEY_REQUEST;
 	struct sk_buff *skb = pkt->skb;
 	struct dst_entry *dst;
+	u32 cookie;
 
 	if (!lineup || !lineup->opts.fastpath || !is_routine(pkt, flow, lineup))
 		return NF_ACCEPT;
 	if (flow->is_direct)
 		return forward_direct(pkt, flow, lineup, words);
-	if (READ_ONCE(shortcut->iif) != pkt->in->ifindex ||
-	    (dir == RINGLB_REPLY && key->tuple.kind != last))
+	if (dir == RINGLB_REPLY && key->tuple.kind != last)
 		return NF_ACCEPT;
 
-	dst = rcu_dereference(shortcut->dst);
-	if (!route_holds(pkt, dst, READ_ONCE(shortcut->cookie), words) ||
+	dst = rcu_dereference(flow->shortcuts.dst[dir]);
+	cookie = READ_ONCE(flow->shortcuts.cookie[dir]) ^ __hash_32(pkt->in->ifindex);
+	if (!route_holds(pkt, dst, cookie, words) ||
 	    !ringlb_rewrite(pkt, ringlb_flow_tuple(flow, far_end), RINGLB_DST, words))
 		return NF_ACCEPT;
 

@@ -33,7 +33,7 @@ static bool holds_little(const struct ringlb_net *rn, const struct ringlb_servic
 /* A direct flow that is not open, or not confirmed, can still be serving a connection. */
 static bool may_download(const struct ringlb_flow *flow)
 {
-	const u16 half_closed = RINGLB_CONFIRMED | RINGLB_CLIENT_FIN;
+	const u32 half_closed = RINGLB_CONFIRMED | RINGLB_CLIENT_FIN;
 
 	return ringlb_former_is_alive(flow) ||
 	       (flow->is_direct &&

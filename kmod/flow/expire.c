@@ -21,7 +21,7 @@ static u32 cut_timeout(const struct ringlb_flow *flow)
 /* How long it lasts without a packet. @lineup is its ringlb_flow_lineup(). */
 u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup)
 {
-	u16 flags = ringlb_flow_flags(flow);
+	u32 flags = ringlb_flow_flags(flow);
 	u32 timeout = U32_MAX;
 
 	if (!lineup)
@@ -41,8 +41,8 @@ u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_line
 /* Idle connections go on the eviction lists here, and come off them when they wake. */
 static void mark_idleness(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
-	const u16 marks = RINGLB_STALLED | RINGLB_DORMANT;
-	u16 deserved;
+	const u32 marks = RINGLB_STALLED | RINGLB_DORMANT;
+	u32 deserved;
 
 	if (ringlb_flow_rank(flow) <= RINGLB_RANK_ACTIVE)
 		return;
@@ -98,6 +98,19 @@ void ringlb_expire_start(struct ringlb_net *rn)
 {
 	queue_delayed_work(system_unbound_wq, &rn->expire_work,
 			   (1 + atomic_read(&rn->entries) / SWEEP_PER_SECOND) * HZ);
+}
+
+/* Has the flows of backends that have just gone cut at once. */
+void ringlb_expire_now(struct ringlb_net *rn)
+{
+	mod_delayed_work(system_unbound_wq, &rn->expire_work, 0);
+}
+
+/* The same, and returns when that is done. The sweep does not take the net's lock. */
+void ringlb_expire_wait(struct ringlb_net *rn)
+{
+	ringlb_expire_now(rn);
+	flush_delayed_work(&rn->expire_work);
 }
 
 static bool remove_flow(struct ringlb_net *rn, struct ringlb_flow *flow)

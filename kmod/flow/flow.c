@@ -58,8 +58,8 @@ static void flow_free_rcu(struct rcu_head *rcu)
 	struct ringlb_flow *flow = container_of(rcu, struct ringlb_flow, rcu);
 
 	if (!flow->is_direct) {
-		dst_release(rcu_dereference_raw(flow->shortcut[RINGLB_REQUEST].dst));
-		dst_release(rcu_dereference_raw(flow->shortcut[RINGLB_REPLY].dst));
+		dst_release(rcu_dereference_raw(flow->shortcuts.dst[RINGLB_REQUEST]));
+		dst_release(rcu_dereference_raw(flow->shortcuts.dst[RINGLB_REPLY]));
 	} else if (flow->direct.former.backend) {
 		ringlb_backend_put(flow->direct.former.backend);
 	}

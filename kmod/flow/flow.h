@@ -13,6 +13,7 @@
 
 #include <linux/rhashtable.h>
 
+#include "flow/shortcut.h"
 #include "packet/key.h"
 #include "service/backend.h"
 
@@ -71,13 +72,6 @@ struct ringlb_sender {
 	u32 ack;
 };
 
-/* What the fast path has learned of one direction. Written under the shard's lock. */
-struct ringlb_shortcut {
-	struct dst_entry __rcu *dst;
-	u32 cookie;
-	int iif;
-};
-
 /*
  * The connection that had a direct flow's tuple before it. No backend's answer
  * shows here whether a SYN was real, so the two are served side by side.
@@ -89,10 +83,9 @@ struct ringlb_former {
 
 /* What a direct flow has in place of shortcuts. Updated without a lock. */
 struct ringlb_direct {
-	int iif;		/* where its source was found valid; negated if it stays here */
-	u32 epoch;		/* and in which state of the host's routes */
-	u32 doubted_since;	/* jiffies of a SYN that the client has not belied */
-	u32 former_used;	/* jiffies */
+	u32 epoch;		/* the state of the host's routes in which its source was valid */
+	u16 doubted_since;	/* the moment of a SYN that the client has not belied */
+	u16 former_used;	/* a moment too */
 	struct ringlb_former former;
 };
 
@@ -103,10 +96,13 @@ struct ringlb_flow {
 	};
 	struct ringlb_backend *backend;
 	u32 used;	/* jiffies and RINGLB_REFERENCED; no lock */
-	u16 flags;
+	u32 flags;
+	int ifindex;	/* see ringlb_flow_ifindex(); negated if a direct flow stays here */
 	u8 strays;	/* the tracker's; no lock */
 
 	/* These never change. */
+	u8 shard;
+	u8 moves;		/* how often "retry" has given its client another backend */
 	u8 nr_keys : 2;
 	u8 is_direct : 1;	/* nothing is rewritten, and no reply is seen */
 	u8 is_connection : 1;
@@ -115,11 +111,25 @@ struct ringlb_flow {
 
 	struct ringlb_sender sender[2];
 	union {
-		struct ringlb_shortcut shortcut[2];
+		struct ringlb_shortcuts shortcuts;
 		struct ringlb_direct direct;
 	};
 	u8 keys[] __aligned(sizeof(void *));
 };
+
+/* A coarse time in 16 bits. It counts about half seconds, and wraps after some hours. */
+#define RINGLB_MOMENT	(HZ >= 512 ? 512 : HZ >= 128 ? 128 : 32)
+
+static inline u16 ringlb_moment(void)
+{
+	return jiffies / RINGLB_MOMENT;
+}
+
+/* In jiffies. */
+static inline u32 ringlb_since(u16 moment)
+{
+	return (u16)(ringlb_moment() - moment) * RINGLB_MOMENT;
+}
 
 /* A packet sets this bit of "used", and eviction clears it: a second chance. */
 #define RINGLB_REFERENCED	1U
@@ -176,7 +186,7 @@ static inline enum ringlb_kind ringlb_flow_last(const struct ringlb_flow *flow)
 	return flow->nr_keys - 1;
 }
 
-static inline u16 ringlb_flow_flags(const struct ringlb_flow *flow)
+static inline u32 ringlb_flow_flags(const struct ringlb_flow *flow)
 {
 	return READ_ONCE(flow->flags);
 }

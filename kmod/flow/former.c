@@ -3,7 +3,7 @@
 
 static bool may_go_on(const struct ringlb_flow *old)
 {
-	u16 flags = ringlb_flow_flags(old);
+	u32 flags = ringlb_flow_flags(old);
 
 	return old->is_connection && !(flags & (RINGLB_CLOSED | RINGLB_PINNED)) &&
 	       (flags & RINGLB_CONFIRMED || old->is_adopted);
@@ -26,7 +26,7 @@ void ringlb_former_inherit(struct ringlb_flow *flow, const struct ringlb_flow *o
 	} else if (may_go_on(old)) {
 		direct->former.backend = old->backend;
 		direct->former.client = old->sender[RINGLB_REQUEST];
-		direct->former_used = (u32)jiffies;
+		direct->former_used = ringlb_moment();
 	} else {
 		return;
 	}
@@ -55,7 +55,7 @@ struct ringlb_backend *ringlb_former_track(struct ringlb_flow *flow,
 	struct ringlb_sender *then = &flow->direct.former.client;
 
 	ringlb_flow_touch(flow);
-	WRITE_ONCE(flow->direct.former_used, (u32)jiffies);
+	WRITE_ONCE(flow->direct.former_used, ringlb_moment());
 	if (after(seg->end, then->end))
 		then->end = seg->end;
 	if (seg->flags & TCPHDR_ACK && after(seg->ack, then->ack))

@@ -17,8 +17,7 @@ struct ringlb_backend *ringlb_former_track(struct ringlb_flow *flow,
 static inline bool ringlb_former_is_alive(const struct ringlb_flow *flow)
 {
 	return flow->is_direct && unlikely(flow->direct.former.backend) &&
-	       (s32)((u32)jiffies - READ_ONCE(flow->direct.former_used)) <
-	       RINGLB_DIRECT_FIN_TIMEOUT;
+	       ringlb_since(READ_ONCE(flow->direct.former_used)) < RINGLB_DIRECT_FIN_TIMEOUT;
 }
 
 /* Is this request the earlier connection's? */

@@ -8,7 +8,7 @@
 #include "shared/mode.h"
 #include "shared/protocol.h"
 
-static const u16 first_flags[] = {
+static const u32 first_flags[] = {
 	[RINGLB_ORIGIN_PLACED]		= RINGLB_OPEN | RINGLB_UNSENT,
 	[RINGLB_ORIGIN_ADOPTED]		= RINGLB_OPEN | RINGLB_UNSENT,
 	[RINGLB_ORIGIN_LEARNED]		= RINGLB_OPEN | RINGLB_ANSWERED,
@@ -128,6 +128,7 @@ static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, 
 	enum ringlb_dir dir = o->origin == RINGLB_ORIGIN_LEARNED ? RINGLB_REPLY : RINGLB_REQUEST;
 
 	flow->used = (u32)jiffies & ~RINGLB_REFERENCED;
+	flow->ifindex = o->ifindex;
 	flow->is_direct = direct;
 	flow->is_connection = ringlb_protocol_has_connections(o->request->protocol);
 	flow->is_local = o->local;
@@ -136,13 +137,7 @@ static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, 
 	flow->flags = first_flags[o->origin] & ~(direct || o->local ? RINGLB_UNSENT : 0);
 	if (flow->is_connection && o->seg)
 		ringlb_track_start(flow->sender, o->seg, dir);
-
-	if (!direct) {
-		flow->shortcut[RINGLB_REQUEST].iif = o->ifindex;
-		return;
-	}
-	flow->direct.iif = o->ifindex;
-	if (unlikely(o->former))
+	if (unlikely(o->former) && direct)
 		ringlb_former_inherit(flow, o->former);
 }
 

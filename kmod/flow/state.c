@@ -5,7 +5,7 @@
  * Forged packets get replies too, so only a TCP client that has acknowledged
  * the backend's sequence number proves that it is real.
  */
-static enum ringlb_rank rank_of(const struct ringlb_flow *flow, u16 flags)
+static enum ringlb_rank rank_of(const struct ringlb_flow *flow, u32 flags)
 {
 	if (flags & RINGLB_CUT)
 		return RINGLB_RANK_CUT;
@@ -26,7 +26,7 @@ enum ringlb_rank ringlb_flow_rank(const struct ringlb_flow *flow)
 }
 
 /* Which of RINGLB_STALLED and RINGLB_DORMANT an established connection deserves now. */
-u16 ringlb_flow_idleness(const struct ringlb_flow *flow)
+u32 ringlb_flow_idleness(const struct ringlb_flow *flow)
 {
 	u32 idle = ringlb_flow_idle(flow);
 
@@ -61,7 +61,7 @@ static atomic_t *unsent_of(const struct ringlb_net *rn, const struct ringlb_flow
 }
 
 /* The one place where flags change, so that the lists and the counts follow them. */
-static void set_flags(struct ringlb_net *rn, struct ringlb_flow *flow, u16 flags)
+static void set_flags(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags)
 {
 	enum ringlb_rank was = ringlb_flow_rank(flow), rank;
 	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
@@ -93,7 +93,7 @@ void ringlb_flow_enter_locked(struct ringlb_net *rn, struct ringlb_flow *flow)
 	enlist(ringlb_flow_shard(rn, flow), flow, ringlb_flow_rank(flow));
 }
 
-void ringlb_flow_update(struct ringlb_net *rn, struct ringlb_flow *flow, u16 set, u16 clear)
+void ringlb_flow_update(struct ringlb_net *rn, struct ringlb_flow *flow, u32 set, u32 clear)
 {
 	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
 
@@ -182,7 +182,7 @@ bool ringlb_flow_cut(struct ringlb_net *rn, struct ringlb_flow *flow)
 /* Makes a candidate the client's flow. False if another was first. */
 bool ringlb_flow_promote(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
-	const u16 waiting = RINGLB_CANDIDATE | RINGLB_DETACHED | RINGLB_CLOSED;
+	const u32 waiting = RINGLB_CANDIDATE | RINGLB_DETACHED | RINGLB_CLOSED;
 	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
 	bool won;
 
@@ -202,7 +202,7 @@ bool ringlb_flow_promote(struct ringlb_net *rn, struct ringlb_flow *flow)
 /* As the operator sees it. */
 enum ringlb_flow_state ringlb_flow_state(const struct ringlb_flow *flow)
 {
-	u16 flags = ringlb_flow_flags(flow);
+	u32 flags = ringlb_flow_flags(flow);
 
 	if (flags & RINGLB_CLOSED || !ringlb_flow_lineup(flow))
 		return RINGLB_FLOW_CLOSED;

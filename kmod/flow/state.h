@@ -17,8 +17,8 @@
 void ringlb_flow_enter_locked(struct ringlb_net *rn, struct ringlb_flow *flow);
 void ringlb_flow_release(struct ringlb_net *rn, struct ringlb_flow *flow);
 void ringlb_flow_remove_locked(struct ringlb_net *rn, struct ringlb_flow *flow);
-void ringlb_flow_update(struct ringlb_net *rn, struct ringlb_flow *flow, u16 set, u16 clear);
-u16 ringlb_flow_idleness(const struct ringlb_flow *flow);
+void ringlb_flow_update(struct ringlb_net *rn, struct ringlb_flow *flow, u32 set, u32 clear);
+u32 ringlb_flow_idleness(const struct ringlb_flow *flow);
 enum ringlb_rank ringlb_flow_rank(const struct ringlb_flow *flow);
 
 void ringlb_flow_remove(struct ringlb_net *rn, struct ringlb_flow *flow);
@@ -77,8 +77,8 @@ static inline bool ringlb_flow_is_shown(const struct ringlb_flow *flow)
 /* Neither opening nor closing, which a firewall must see. */
 static inline bool ringlb_flow_is_steady(const struct ringlb_flow *flow)
 {
-	const u16 unsteady = RINGLB_UNSENT | RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
-	u16 needed = RINGLB_OPEN | (flow->is_connection ? RINGLB_CONFIRMED : 0);
+	const u32 unsteady = RINGLB_UNSENT | RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
+	u32 needed = RINGLB_OPEN | (flow->is_connection ? RINGLB_CONFIRMED : 0);
 
 	return (ringlb_flow_flags(flow) & (needed | unsteady)) == needed;
 }
@@ -89,16 +89,15 @@ static inline bool ringlb_flow_is_fast(const struct ringlb_flow *flow)
 	if (!ringlb_flow_is_steady(flow))
 		return false;
 	if (flow->is_direct)
-		return !flow->is_local && READ_ONCE(flow->direct.iif) > 0;
-	return rcu_access_pointer(flow->shortcut[RINGLB_REQUEST].dst) ||
-	       rcu_access_pointer(flow->shortcut[RINGLB_REPLY].dst);
+		return !flow->is_local && READ_ONCE(flow->ifindex) > 0;
+	return rcu_access_pointer(flow->shortcuts.dst[RINGLB_REQUEST]) ||
+	       rcu_access_pointer(flow->shortcuts.dst[RINGLB_REPLY]);
 }
 
 /* The device that the client's packets come in by, or for a local client leave by. */
 static inline int ringlb_flow_ifindex(const struct ringlb_flow *flow)
 {
-	return flow->is_direct ? abs(READ_ONCE(flow->direct.iif)) :
-				 READ_ONCE(flow->shortcut[RINGLB_REQUEST].iif);
+	return abs(READ_ONCE(flow->ifindex));
 }
 
 /* One of its requests has got past routing, IPsec policy and the firewall. */

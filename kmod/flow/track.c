@@ -72,7 +72,7 @@ static bool lost_track(struct ringlb_flow *flow, const struct ringlb_segment *se
 		return false;
 	if (flow->is_direct)
 		return strays & STRAY_SYN &&
-		       (u32)jiffies - READ_ONCE(flow->direct.doubted_since) >= RINGLB_DORMANT_TIME;
+		       ringlb_since(READ_ONCE(flow->direct.doubted_since)) >= RINGLB_DORMANT_TIME;
 	if (dir == RINGLB_REQUEST ||
 	    ringlb_seq_distance(seg->ack, flow->sender[RINGLB_REQUEST].end) >= RINGLB_ACK_NEAR)
 		return false;
@@ -80,7 +80,7 @@ static bool lost_track(struct ringlb_flow *flow, const struct ringlb_segment *se
 	return (strays & STRAY_COUNT) + 1 >= MAX_STRAYS;
 }
 
-static u16 fin_flag(const struct ringlb_segment *seg, enum ringlb_dir dir)
+static u32 fin_flag(const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
 	if (likely(!(seg->flags & TCPHDR_FIN)))
 		return 0;
@@ -98,7 +98,7 @@ bool ringlb_track_is_answer(const struct ringlb_flow *flow, const struct ringlb_
 
 /* A SYN-ACK counts only while a SYN is waiting for one. */
 static bool is_first_word(const struct ringlb_flow *flow, const struct ringlb_segment *seg,
-			  u16 flags)
+			  u32 flags)
 {
 	return !(flags & RINGLB_ANSWERED) ||
 	       ((seg->flags & (TCPHDR_SYN | TCPHDR_RST)) == TCPHDR_SYN &&
@@ -109,7 +109,7 @@ static bool is_first_word(const struct ringlb_flow *flow, const struct ringlb_se
 static void track_answer(struct ringlb_net *rn, struct ringlb_flow *flow,
 			 const struct ringlb_segment *seg)
 {
-	u16 learned = RINGLB_ANSWERED | fin_flag(seg, RINGLB_REPLY), forgotten = 0;
+	u32 learned = RINGLB_ANSWERED | fin_flag(seg, RINGLB_REPLY), forgotten = 0;
 
 	if (seg->flags & TCPHDR_RST) {
 		if (!flow->is_adopted || ringlb_track_is_answer(flow, seg))
@@ -127,8 +127,8 @@ static void track_answer(struct ringlb_net *rn, struct ringlb_flow *flow,
 	ringlb_flow_update(rn, flow, learned, forgotten);
 }
 
-static u16 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segment *seg,
-			     u16 flags)
+static u32 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segment *seg,
+			     u32 flags)
 {
 	u32 lowest = flow->sender[RINGLB_REQUEST].ack;
 
@@ -149,10 +149,10 @@ static u16 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segme
 }
 
 /* Returns the flags that the segment earns its flow. */
-static __always_inline u16 follow(struct ringlb_flow *flow, const struct ringlb_segment *seg,
-				  enum ringlb_dir dir, u16 flags)
+static __always_inline u32 follow(struct ringlb_flow *flow, const struct ringlb_segment *seg,
+				  enum ringlb_dir dir, u32 flags)
 {
-	u16 learned = 0;
+	u32 learned = 0;
 
 	if (unlikely(seg->flags & TCPHDR_RST))
 		return follows_on(flow, seg, dir) ? RINGLB_CLOSED : 0;
@@ -176,7 +176,7 @@ static __always_inline u16 follow(struct ringlb_flow *flow, const struct ringlb_
 
 /* A stray SYN or a repeated FIN gets nothing done, and must not make a flow look busy. */
 static bool is_futile(const struct ringlb_flow *flow, const struct ringlb_segment *seg,
-		      enum ringlb_dir dir, u16 flags)
+		      enum ringlb_dir dir, u32 flags)
 {
 	if (seg->flags & TCPHDR_SYN)
 		return dir == RINGLB_REQUEST && READ_ONCE(flow->strays) & STRAY_SYN;
@@ -186,7 +186,7 @@ static bool is_futile(const struct ringlb_flow *flow, const struct ringlb_segmen
 void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 		      const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
-	u16 learned, flags = ringlb_flow_flags(flow);
+	u32 learned, flags = ringlb_flow_flags(flow);
 
 	if (likely(!(seg->flags & (TCPHDR_SYN | TCPHDR_FIN))) || !is_futile(flow, seg, dir, flags))
 		ringlb_flow_touch(flow);
@@ -216,7 +216,7 @@ static bool outlasts_connection(struct ringlb_flow *flow)
 	u8 strays = READ_ONCE(flow->strays);
 
 	if (flow->is_direct && !(strays & STRAY_SYN))
-		WRITE_ONCE(flow->direct.doubted_since, (u32)jiffies);
+		WRITE_ONCE(flow->direct.doubted_since, ringlb_moment());
 	if (READ_ONCE(flow->backend->down) && ringlb_flow_idle(flow) >= SYN_PATIENCE) {
 		if (strays & STRAY_DOUBT)
 			return true;
@@ -232,7 +232,7 @@ bool ringlb_tcp_supersedes(struct ringlb_flow *flow, const struct ringlb_segment
 {
 	const struct ringlb_backend *backend = flow->backend;
 	bool down = READ_ONCE(backend->down), leaving = down || READ_ONCE(backend->draining);
-	u16 flags = ringlb_flow_flags(flow);
+	u32 flags = ringlb_flow_flags(flow);
 
 	if (!ringlb_segment_is_syn(seg))
 		return flags & RINGLB_UNSENT && !repeats(flow, seg->seq);

@@ -18,7 +18,7 @@ bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 				const struct ringlb_segment *seg, enum ringlb_dir dir);
 
 /* Nearly every segment is simply the next one of an established connection. */
-static __always_inline bool ringlb_track_next(struct ringlb_flow *flow, u16 flags,
+static __always_inline bool ringlb_track_next(struct ringlb_flow *flow, u32 flags,
 					      const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
 	struct ringlb_sender *sender = &flow->sender[dir];
@@ -37,7 +37,7 @@ static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_fl
 					 const struct ringlb_segment *seg, enum ringlb_dir dir,
 					 u32 packets, u32 bytes)
 {
-	u16 learned, flags = ringlb_flow_flags(flow);
+	u32 learned, flags = ringlb_flow_flags(flow);
 
 	if (likely(!(flags & RINGLB_PINNED)))
 		ringlb_backend_account(flow->backend, dir, packets, bytes);

@@ -33,8 +33,9 @@
  *	GENERATION. Fails with ESTALE if the reader is more than 4096 deletions
  *	behind, or never catches up; read again without SINCE.
  *
- * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME]
+ * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME] [SELECT]
  *	Messages of FLOWs. While the table is resized a flow can appear twice.
+ *	SELECT is of version 3.
  *
  * RINGLB_CMD_LOOKUP NAME CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT]
  *	Places a flow as a packet would, changing nothing. Replies with LOOKUP
@@ -86,6 +87,30 @@
  *	its state, so that a check can take the path of real traffic. It is
  *	not counted as open. Only for services that are not in NAT mode.
  *
+ * Flows as data (privileged, version 3)
+ * -------------------------------------
+ * A record is a FLOW. It names its service by PROTOCOL, VIRTUAL_ADDR and
+ * VIRTUAL_PORT, and its backend by BACKEND_ADDR and BACKEND_PORT.
+ *
+ * RINGLB_CMD_PUT_FLOWS FLOW...
+ *	Enters records into the table, each by itself, and replies with OUTCOMES.
+ *	If one is malformed, none is entered. SERVICE, EXPIRES and FAST are
+ *	ignored. A record with HINT is another host's: it is not counted as open
+ *	until a packet uses it, takes only free room, and lasts for a quarter more
+ *	than the service's IDLE_TIMEOUT, less its IDLE. With ENDED too, it
+ *	withdraws such a record.
+ *
+ * RINGLB_CMD_SET_SHARING [NAME] SHARING
+ *	With no NAME, OFF or EXCEPTIONS for the namespace; either resets every
+ *	service, and empties the news. With NAME, EXCEPTIONS or ALL. An exception
+ *	is a flow that another host could not rebuild from its next packet.
+ *
+ * RINGLB_CMD_GET_NEWS (dump)
+ *	Takes the FLOWs that have become shared since the last call, and with
+ *	ENDED those that no longer are. A shared flow comes again every quarter
+ *	of its service's IDLE_TIMEOUT. The queues are bounded: a flow that finds
+ *	no room comes later, and a withdrawal may be lost.
+ *
  * Events
  * ------
  * RINGLB_CMD_EVENT, sent to the group RINGLB_GENL_EVENTS
@@ -133,6 +158,9 @@ enum ringlb_cmd {
 	RINGLB_CMD_PIN,
 	RINGLB_CMD_EVENT,
 	RINGLB_CMD_GET_CHANGES,
+	RINGLB_CMD_PUT_FLOWS,
+	RINGLB_CMD_SET_SHARING,
+	RINGLB_CMD_GET_NEWS,
 };
 
 enum ringlb_attr {
@@ -153,6 +181,9 @@ enum ringlb_attr {
 	RINGLB_A_EVENT,			/* u8, enum ringlb_event */
 	RINGLB_A_SINCE,			/* u32, a generation */
 	RINGLB_A_REPLACE,		/* flag */
+	RINGLB_A_SELECT,		/* u8, enum ringlb_select; shown */
+	RINGLB_A_OUTCOMES,		/* u8[], enum ringlb_outcome, for each FLOW */
+	RINGLB_A_SHARING,		/* u8, enum ringlb_sharing */
 	__RINGLB_A_COUNT
 };
 
@@ -174,6 +205,8 @@ enum ringlb_info_attr {
 	RINGLB_A_INFO_RING_MEMORY,	/* u64 */
 	RINGLB_A_INFO_HEALTH_AGE,	/* u64, since SET_HEALTH; absent if never */
 	RINGLB_A_INFO_COUNTERS,		/* u64[], by enum ringlb_counter; may grow */
+	RINGLB_A_INFO_SHARED,		/* u32, own flows that peers have been told of */
+	RINGLB_A_INFO_HINTS,		/* u32, peers' records among the entries */
 	__RINGLB_A_INFO_COUNT
 };
 
@@ -209,6 +242,7 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_GENERATION,	/* u32, of the change that last named it */
 	/* Options again: */
 	RINGLB_A_SERVICE_MAX_FLOWS,	/* u32, open flows; 0, no limit */
+	RINGLB_A_SERVICE_SHARES_ALL,	/* flag, only from the kernel; see SET_SHARING */
 	__RINGLB_A_SERVICE_COUNT
 };
 
@@ -249,6 +283,8 @@ enum ringlb_flow_attr {
 	RINGLB_A_FLOW_IDLE,		/* u32, since its last packet */
 	RINGLB_A_FLOW_EXPIRES,		/* u32, time left */
 	RINGLB_A_FLOW_FAST,		/* flag: a direction is on the fast path */
+	RINGLB_A_FLOW_HINT,		/* flag: another host's record */
+	RINGLB_A_FLOW_ENDED,		/* flag: the record is withdrawn */
 	__RINGLB_A_FLOW_COUNT
 };
 
@@ -314,6 +350,30 @@ enum ringlb_flow_state {
 	RINGLB_FLOW_CLOSED,
 };
 
+/* Which flows a dump has. */
+enum ringlb_select {
+	RINGLB_SELECT_SHOWN,		/* this host's clients' */
+	RINGLB_SELECT_RECORDS,		/* those that can still carry data, and hints */
+	RINGLB_SELECT_SHARED,		/* those that peers should have, and hints */
+};
+
+enum ringlb_sharing {
+	RINGLB_SHARING_OFF,
+	RINGLB_SHARING_EXCEPTIONS,
+	RINGLB_SHARING_ALL,
+};
+
+/* What became of a record. */
+enum ringlb_outcome {
+	RINGLB_OUTCOME_ENTERED,		/* or renewed, or withdrawn */
+	RINGLB_OUTCOME_KNOWN,		/* this host has the flow, and keeps its own */
+	RINGLB_OUTCOME_NO_SERVICE,
+	RINGLB_OUTCOME_NO_BACKEND,
+	RINGLB_OUTCOME_NO_ROOM,
+	RINGLB_OUTCOME_CLASH,		/* its source is another flow's, or cannot be used here */
+	RINGLB_OUTCOME_EXPIRED,
+};
+
 /* What a backend says to one new flow. */
 enum ringlb_verdict {
 	RINGLB_VERDICT_TAKES,
@@ -369,7 +429,11 @@ enum ringlb_event {
 	X(EVICT_IDLE, evict_idle, "idle flows evicted from a full table") \
 	X(DROP_SERVICE_FULL, drop_service_full, "new flows of a service at its max-flows") \
 	X(DROP_SOURCE, drop_source, "packets from a source that routing rejects") \
-	X(DROP_IPSEC, drop_ipsec, "packets that IPsec policy forbids")
+	X(DROP_IPSEC, drop_ipsec, "packets that IPsec policy forbids") \
+	X(RETRIED, retried, "connections that 'retry' sent to another backend") \
+	X(DROP_REFUSAL, drop_refusal, "refusals that 'retry' kept from a client") \
+	X(RESTORED, restored, "flows made from a record of a file or a peer") \
+	X(EVICT_HINT, evict_hint, "peers' records evicted from a full table")
 
 #define __RINGLB_COUNTER_ID(id, name, meaning)	RINGLB_COUNT_##id,
 

@@ -33,6 +33,15 @@ definitions:
     type: enum
     name-prefix: ringlb-flow-
     entries: [unanswered, answered, established, closing, closed]
+  - name: select
+    type: enum
+    entries: [shown, records, shared]
+  - name: sharing
+    type: enum
+    entries: ["off", exceptions, all]
+  - name: outcome
+    type: enum
+    entries: [entered, known, no-service, no-backend, no-room, clash, expired]
   - name: verdict
     type: enum
     entries: [takes, draining, down, warming, full]
@@ -77,6 +86,10 @@ definitions:
       - {name: drop-service-full, type: u64}
       - {name: drop-source, type: u64}
       - {name: drop-ipsec, type: u64}
+      - {name: retried, type: u64}
+      - {name: drop-refusal, type: u64}
+      - {name: restored, type: u64}
+      - {name: evict-hint, type: u64}
 
 attribute-sets:
   - name: ringlb
@@ -99,6 +112,9 @@ attribute-sets:
       - {name: since, type: u32}
       - {name: replace, type: flag}
 
+      - {name: select, type: u8, enum: select}
+      - {name: outcomes, type: binary}
+      - {name: sharing, type: u8, enum: sharing}
   - name: limits
     name-prefix: ringlb-a-limits-
     attributes:
@@ -117,6 +133,8 @@ attribute-sets:
       - {name: health-age, type: u64}
       - {name: counters, type: binary, struct: counters}
 
+      - {name: shared, type: u32}
+      - {name: hints, type: u32}
   - name: service
     name-prefix: ringlb-a-service-
     attributes:
@@ -148,6 +166,7 @@ attribute-sets:
       - {name: generation, type: u32}
       - {name: max-flows, type: u32, checks: {max: 268435456}}
 
+      - {name: shares-all, type: flag}
   - name: backend
     name-prefix: ringlb-a-backend-
     attributes:
@@ -185,6 +204,8 @@ attribute-sets:
       - {name: expires, type: u32}
       - {name: fast, type: flag}
 
+      - {name: hint, type: flag}
+      - {name: ended, type: flag}
   - name: lookup
     name-prefix: ringlb-a-lookup-
     attributes:
@@ -229,7 +250,7 @@ operations:
       flags: [admin-perm]
       dump:
         request:
-          attributes: [name]
+          attributes: [name, select]
         reply:
           attributes: [flow]
 
@@ -314,6 +335,31 @@ operations:
         reply:
           attributes: [generation, name, service, backend, limits, info]
 
+    - name: put-flows
+      doc: Enter records into the flow table.
+      attribute-set: ringlb
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [flow]
+        reply:
+          attributes: [outcomes]
+    - name: set-sharing
+      doc: Choose which flows the news tell of.
+      attribute-set: ringlb
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, sharing]
+    - name: get-news
+      doc: Take the flows that have become shared, or no longer are.
+      attribute-set: ringlb
+      flags: [admin-perm]
+      dump:
+        request:
+          attributes: []
+        reply:
+          attributes: [flow]
 mcast-groups:
   list:
     - name: events

@@ -117,6 +117,8 @@ struct net;
 #define net_generic(net, id)		NULL
 #define hlist_for_each_entry_rcu(item, ...)	for ((item) = NULL; (item);)
 #define queue_delayed_work(...)
+#define mod_delayed_work(...)
+#define flush_delayed_work(work)
 
 struct rhashtable_iter {
 	size_t next;
