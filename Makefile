@@ -70,7 +70,7 @@ fuzz:
 	@$(MAKE) -C userspace O=$(BUILD) fuzz
 
 bench:
-	@scripts/deps build guest net
+	@scripts/deps build guest net bench
 	@selftests/bench/run $(BENCH)
 
 demo:

@@ -8,6 +8,8 @@
 #   two ways:  requests ==veth== --tc--> front (dummy)
 #                                          [balancer]
 #              replies  ==veth== --tc--> back (dummy)
+#
+#   hairpin:   requests ==veth== front [balancer], with the backends on 'front' too
 
 MAC=02:00:00:00:00:01
 VIP_PORT=80 CLIENT_PORT=40000
@@ -26,7 +28,7 @@ BACKEND_PORT=8080
 rig_awk() {
 	awk -v family="$family" -v protocol="$protocol" -v mode="$mode" -v flows="$flows" \
 		-v services="$services" -v backends="$backends" -v weight="$weight" \
-		-v vnodes="$vnodes" -v fast="$fast" -v vip_port=$VIP_PORT \
+		-v vnodes="$vnodes" -v fastpath="$fastpath" -v vip_port=$VIP_PORT \
 		-v backend_port=$BACKEND_PORT -v client_port=$CLIENT_PORT '
 	function address(first, second, network, n) {
 		if (family == 6)
@@ -72,15 +74,18 @@ feed() {
 	tc filter add dev "$1-in" ingress matchall action mirred ingress redirect dev "$2"
 }
 
-# build_rig one_way|two_way
+# build_rig one_way|two_way|hairpin
 build_rig() {
+	local back=back
+
+	[[ $1 != hairpin ]] || back=front
 	# No addresses of their own making, so the devices send nothing unasked.
-	sysctl -q net.ipv4.ip_forward=1 net.ipv4.conf.{all,default}.rp_filter=0 \
+	sysctl -q net.ipv4.ip_forward=1 net.ipv4.conf.{all,default}.{rp_filter,send_redirects}=0 \
 		net.ipv6.conf.default.{addr_gen_mode=1,accept_dad=0} net.ipv6.conf.all.forwarding=1
 	((family == 6)) || sysctl -q net.ipv6.conf.default.disable_ipv6=1
 
 	ip link add back up address $MAC type dummy
-	if [[ $1 == one_way ]]; then
+	if [[ $1 != two_way ]]; then
 		ip link add requests up type veth peer name front address $MAC
 	else
 		ip link add front address $MAC type dummy
@@ -91,7 +96,7 @@ build_rig() {
 		link set lo up
 		link set front up
 		address add $FRONT dev front
-		address add $BACK dev back
+		address add $BACK dev $back
 		neighbour replace $FRONT_ROUTER lladdr 02:00:00:00:00:02 dev front
 		route add $CLIENTS via $FRONT_ROUTER
 		route add default via $BACK_ROUTER

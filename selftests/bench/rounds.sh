@@ -35,8 +35,9 @@ PKTGEN=(bash -c 'echo start >/proc/net/pktgen/pgctrl &&
 	[[ $(</proc/net/pktgen/requests@0) =~ Result:\ OK:\ ([0-9]+) ]] &&
 	echo "${BASH_REMATCH[1]}000"')
 
+# A veth does not count what XDP sends, so the way out of a hairpin is counted at its far end.
 transmitted() {
-	awk -v device="$1:" '$1 == device { print $11 }' /proc/net/dev
+	awk -v device="$1:" '$1 == device { print device == "requests:" ? $3 : $11 }' /proc/net/dev
 }
 
 # Sampling by a timer is sampling by instruction here. The samples' own cost
@@ -51,7 +52,7 @@ profile() {
 		bash -c 'for ((i = 0; i < $0; i++)); do "$@"; done' $times "${@:3}" >/dev/null
 	perf script -i perf.data --kallsyms /proc/kallsyms -F comm,ip,sym |
 		awk -v label="$name $row $column" -v cost="$(<"/run/cost-$column")" '
-		$1 ~ /^(kpktgend|ksoftirqd|kworker|traffic)/ { samples[$NF]++; total++ }
+		$1 ~ /^(kpktgend|ksoftirqd|kworker|traffic|inject)/ { samples[$NF]++; total++ }
 		END {
 			for (symbol in samples)
 				printf "profile %s %.0f %s\n", label, cost * samples[symbol] / total, symbol

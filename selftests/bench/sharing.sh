@@ -21,13 +21,9 @@ bounces_by_function() {
 		sort -gr
 }
 
-measure_sharing() {
+watch_rounds() {
 	local packets=$((rounds * flows)) before i
 
-	unit "the most times that cache lines could change CPUs in 1,000 packets, by their writer"
-	start one_way
-	cpus=2 aim_at_services
-	fill_table >/dev/null
 	before=$(transmitted back)
 	cat /proc/kallsyms >symbols
 	list_gates >"$SHARING_FILE"
@@ -45,4 +41,19 @@ measure_sharing() {
 	result ringlb "$(awk '/\[ringlb]/ { sum += $1 } END { printf "%.0f", sum }' bounces)"
 	[[ -z $PROFILE ]] || awk -v label="$name $row bounces" \
 		'{ printf "profile %s %.0f %s\n", label, $1, $2 }' bounces
+}
+
+measure_sharing() {
+	unit "the most times that cache lines could change CPUs in 1,000 packets, by their writer"
+	start one_way
+	cpus=2 aim_at_services
+	fill_table >/dev/null
+	watch_rounds
+}
+
+measure_sharing_new() {
+	unit "the most times that cache lines could change CPUs for 1,000 new flows, by their writer"
+	start one_way
+	cpus=2 aim_at_services
+	rounds=1 watch_rounds
 }

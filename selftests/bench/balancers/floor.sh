@@ -14,5 +14,9 @@ configure() {
 }
 
 load() {
-	nft -f "$1"
+	if [[ $method == xdp ]]; then
+		attach front drop
+	else
+		nft -f "$1"
+	fi
 }

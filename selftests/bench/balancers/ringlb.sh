@@ -11,13 +11,14 @@ configure() {
 	}
 	!seen[$1]++ {
 		print "service", $1, protocol, endpoint($2, vip_port), "mode", mode,
-			"fastpath", fast, "vnodes", vnodes, "idle-timeout 1h"
+			"vnodes", vnodes, "idle-timeout 1h", fastpath ? "fastpath " fastpath : ""
 	}
 	{ print "backend", endpoint($3, backend_port), "weight", $4 }'
 }
 
 load() {
 	ringctl apply "$1" >/dev/null
+	[[ $row != *-xdp ]] || ringctl xdp on front >/dev/null
 }
 
 prepare_change() {
