@@ -118,7 +118,8 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 				   "the change names one service twice");
 	}
 	if (change->last)
-		change->memory += sizeof(*change->last) + change->last->opts.check_len +
+		change->memory += sizeof(*change->last) + change->last->check.length +
+				  change->last->check_more.length +
 				  change->last->room * sizeof(struct ringlb_member);
 	edit->lineup = lineup;
 	change->edit_count++;
@@ -233,14 +234,11 @@ static int inherit_settings(struct edit *edit, struct netlink_ext_ack *extack)
 	ignore_echoed_states(edit);
 	/* Usually the two are one, and the drains come with the backends. */
 	if (edit->after.predecessor != edit->after.donor)
-		err = ringlb_backends_take_drains(lineup, predecessor);
+		err = ringlb_backends_take_settings(lineup, predecessor);
 	if (err)
 		return refuse_backends(err, extack);
 
-	if (!lineup->unspoken)
-		return 0;
-	ringlb_options_keep_unspoken(lineup, &ringlb_service_lineup(predecessor)->opts);
-	return ringlb_check_options(&lineup->opts, extack);
+	return ringlb_options_keep_unspoken(lineup, ringlb_service_lineup(predecessor), extack);
 }
 
 /* Each lineup goes on in its donor's service, which has the flows, or in a new one. */

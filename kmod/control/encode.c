@@ -31,19 +31,30 @@ static u64 service_overflows(struct ringlb_service *service)
 	return overflows;
 }
 
+static int put_flag_if(struct sk_buff *skb, int type, bool set)
+{
+	return set ? nla_put_flag(skb, type) : 0;
+}
+
+static bool put_tier(struct sk_buff *skb, struct ringlb_tier tier)
+{
+	return put_flag_if(skb, RINGLB_A_SERVICE_ON_BACKUPS, tier.backup) ||
+	       put_flag_if(skb, RINGLB_A_SERVICE_ON_CHECKING,
+			   tier.health == RINGLB_HEALTH_CHECKING) ||
+	       put_flag_if(skb, RINGLB_A_SERVICE_HEALTH_IGNORED, tier.health == RINGLB_HEALTH_DOWN);
+}
+
 int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineup)
 {
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_SERVICE);
-	u16 check_len = lineup->opts.check_len;
 	bool failed;
 
-	failed = !nest || ringlb_nl_put_options(skb, &lineup->opts) ||
-		 (check_len && nla_put(skb, RINGLB_A_SERVICE_CHECK, check_len, lineup->check)) ||
+	failed = !nest || ringlb_nl_put_options(skb, lineup) ||
 		 nla_put_u32(skb, RINGLB_A_SERVICE_GENERATION, lineup->generation) ||
 		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS, atomic_read(&lineup->service->open)) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_SERVICE_OVERFLOWS,
 				   service_overflows(lineup->service), RINGLB_A_SERVICE_PAD) ||
-		 (lineup->health_ignored && nla_put_flag(skb, RINGLB_A_SERVICE_HEALTH_IGNORED));
+		 put_tier(skb, lineup->tier);
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
 
@@ -55,6 +66,7 @@ static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 		[RINGLB_STAT_BYTES]		= RINGLB_A_BACKEND_BYTES,
 		[RINGLB_STAT_REPLY_BYTES]	= RINGLB_A_BACKEND_REPLY_BYTES,
 		[RINGLB_STAT_PLACED]		= RINGLB_A_BACKEND_PLACED,
+		[RINGLB_STAT_RETRIED]		= RINGLB_A_BACKEND_RETRIED,
 	};
 	unsigned int i;
 
@@ -68,6 +80,17 @@ static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 static u32 time_left(u64 deadline)
 {
 	return jiffies64_to_msecs(max_t(s64, deadline - get_jiffies_64(), 0));
+}
+
+/* To a client that knows no EPOCH, a backend that is checking is up. */
+static bool put_health(struct sk_buff *skb, const struct ringlb_member *member)
+{
+	const char *reason = member->backend->reason;
+
+	return nla_put_u8(skb, RINGLB_A_BACKEND_HEALTH,
+			  member->epoch ? RINGLB_HEALTH_UP : member->health) ||
+	       (member->epoch && nla_put_u32(skb, RINGLB_A_BACKEND_EPOCH, member->epoch)) ||
+	       (reason && nla_put_string(skb, RINGLB_A_BACKEND_REASON, reason));
 }
 
 int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineup,
@@ -86,8 +109,9 @@ int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineu
 			    member->draining ? RINGLB_STATE_DRAINING : RINGLB_STATE_ACTIVE) ||
 		 (member->deadline &&
 		  nla_put_u32(skb, RINGLB_A_BACKEND_DEADLINE, time_left(member->deadline))) ||
-		 nla_put_u8(skb, RINGLB_A_BACKEND_HEALTH,
-			    member->down ? RINGLB_HEALTH_DOWN : RINGLB_HEALTH_UP) ||
+		 put_flag_if(skb, RINGLB_A_BACKEND_BACKUP, member->backup) ||
+		 put_flag_if(skb, RINGLB_A_BACKEND_LEAVING, member->leaving) ||
+		 put_health(skb, member) ||
 		 nla_put_u32(skb, RINGLB_A_BACKEND_WARMTH,
 			     ringlb_backend_warmth(lineup, member->backend)) ||
 		 put_stats(skb, member->backend);
@@ -130,8 +154,8 @@ int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, cons
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_FLOW);
 	bool fast, failed;
 
-	fast = lineup && lineup->opts.fastpath && ringlb_flow_is_fast(flow) &&
-	       !ringlb_ipsec_any(flow->backend->host->rn->net);
+	fast = lineup && lineup->opts.fastpath == RINGLB_FASTPATH_ON &&
+	       ringlb_flow_is_fast(flow) && !ringlb_ipsec_any(flow->backend->host->rn->net);
 	failed = !nest || nla_put_string(skb, RINGLB_A_FLOW_SERVICE, name) ||
 		 nla_put_u8(skb, RINGLB_A_FLOW_PROTOCOL,
 			    ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol) ||

@@ -40,11 +40,16 @@ void ringlb_event_limits(struct ringlb_net *rn)
 	send_event(rn, RINGLB_EVENT_LIMITS, NULL, NULL);
 }
 
+static bool same_words(const struct ringlb_words *a, const struct ringlb_words *b)
+{
+	return a->length == b->length && (!a->length || !memcmp(a->bytes, b->bytes, a->length));
+}
+
 static bool same_options(const struct ringlb_lineup *a,
 			 const struct ringlb_lineup *b)
 {
-	return !memcmp(&a->opts, &b->opts, sizeof(a->opts)) &&
-	       !memcmp(a->check, b->check, a->opts.check_len);
+	return !memcmp(&a->opts, &b->opts, sizeof(a->opts)) && a->leaving == b->leaving &&
+	       same_words(&a->check, &b->check) && same_words(&a->check_more, &b->check_more);
 }
 
 /* @old is NULL if the service is new. */
@@ -60,7 +65,8 @@ static bool same_settings(const struct ringlb_member *a,
 			  const struct ringlb_member *b)
 {
 	return a->port == b->port && a->weight == b->weight && a->draining == b->draining &&
-	       a->deadline == b->deadline && !strcmp(a->identity, b->identity);
+	       a->deadline == b->deadline && a->backup == b->backup && a->leaving == b->leaving &&
+	       !strcmp(a->identity, b->identity);
 }
 
 /* Before the backend is settled, while it still points to its old member. */
@@ -72,7 +78,7 @@ void ringlb_event_member(const struct ringlb_lineup *lineup, const struct ringlb
 		ringlb_event(RINGLB_EVENT_BACKEND_ADDED, lineup, member);
 	else if (!same_settings(old, member))
 		ringlb_event(RINGLB_EVENT_BACKEND_CHANGED, lineup, member);
-	if (old && old->down != member->down)
+	if (old && (old->health != member->health || old->epoch != member->epoch))
 		ringlb_event(RINGLB_EVENT_BACKEND_HEALTH, lineup, member);
 }
 

@@ -16,7 +16,7 @@ static int read_health(struct ringlb_lineup *next, const struct ringlb_lineup *r
 		struct nlattr *tb[__RINGLB_A_BACKEND_COUNT];
 		const struct ringlb_backend *backend;
 		struct ringlb_member named = {};
-		bool down;
+		enum ringlb_health health;
 
 		if (nla_type(attr) != RINGLB_A_BACKEND)
 			continue;
@@ -28,9 +28,11 @@ static int read_health(struct ringlb_lineup *next, const struct ringlb_lineup *r
 		backend = ringlb_backend_find(running->service, &named.addr, named.port);
 		if (!backend)
 			continue;
-		down = nla_get_u8(tb[RINGLB_A_BACKEND_HEALTH]) == RINGLB_HEALTH_DOWN;
-		next->members[backend->member - running->members].down = down;
-		changed += down != backend->member->down;
+		health = nla_get_u8(tb[RINGLB_A_BACKEND_HEALTH]);
+		if (health == RINGLB_HEALTH_CHECKING)
+			continue;
+		next->members[backend->member - running->members].health = health;
+		changed += health != backend->member->health;
 	}
 	return changed;
 }
@@ -63,7 +65,7 @@ int ringlb_nl_set_health(struct sk_buff *skb, struct genl_info *info)
 	mutex_lock(&rn->lock);
 	rn->heartbeat = get_jiffies_64();
 	service = name ? ringlb_service_named(rn, nla_data(name)) : NULL;
-	if (service && ringlb_service_lineup(service)->opts.check_len)
+	if (service && ringlb_service_lineup(service)->opts.checker != RINGLB_CHECKER_NONE)
 		err = set_health(ringlb_service_lineup(service), info);
 	mutex_unlock(&rn->lock);
 	return err;

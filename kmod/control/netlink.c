@@ -22,12 +22,17 @@ static const struct nla_policy backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_WEIGHT]	= { .type = NLA_U16 },
 	[RINGLB_A_BACKEND_STATE]	= NLA_POLICY_MAX(NLA_U8, RINGLB_STATE_DRAINING),
 	[RINGLB_A_BACKEND_DEADLINE]	= NLA_POLICY_FULL_RANGE(NLA_U32, &ringlb_duration_range),
+	[RINGLB_A_BACKEND_HEALTH]	= NLA_POLICY_MAX(NLA_U8, RINGLB_HEALTH_DOWN),
+	[RINGLB_A_BACKEND_BACKUP]	= { .type = NLA_FLAG },
+	[RINGLB_A_BACKEND_LEAVING]	= { .type = NLA_FLAG },
 };
 
 static const struct nla_policy checked_backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_ADDR]		= POLICY_ADDR,
 	[RINGLB_A_BACKEND_PORT]		= { .type = NLA_U16 },
-	[RINGLB_A_BACKEND_HEALTH]	= NLA_POLICY_MAX(NLA_U8, RINGLB_HEALTH_DOWN),
+	[RINGLB_A_BACKEND_HEALTH]	= NLA_POLICY_MAX(NLA_U8, RINGLB_HEALTH_CHECKING),
+	[RINGLB_A_BACKEND_EPOCH]	= { .type = NLA_U32 },
+	[RINGLB_A_BACKEND_REASON]	= POLICY_REASON,
 };
 
 static const struct nla_policy limits_policy[__RINGLB_A_LIMITS_COUNT] = {
@@ -72,6 +77,7 @@ static const struct nla_policy commit_policy[] = {
 static const struct nla_policy health_policy[] = {
 	[RINGLB_A_NAME]		= POLICY_NAME,
 	[RINGLB_A_BACKEND]	= NLA_POLICY_NESTED(checked_backend_policy),
+	[RINGLB_A_CHECKS_AT_ONCE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy pin_policy[] = {

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A service's options as netlink attributes: what is accepted, read and sent. */
+#include "control/change.h"
 #include "control/encode.h"
 #include "control/options.h"
-#include "control/rules.h"
+#include "shared/text.h"
+
+#define CHECK_WORD	"check "
 
 int ringlb_nl_validate_addr(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
@@ -27,6 +30,16 @@ int ringlb_nl_validate_word(const struct nlattr *attr, struct netlink_ext_ack *e
 	return err;
 }
 
+int ringlb_nl_validate_line(const struct nlattr *attr, struct netlink_ext_ack *extack)
+{
+	const char *text = nla_data(attr);
+
+	if (!text[ringlb_printable_length(text)])
+		return 0;
+	NL_SET_ERR_MSG_ATTR(extack, attr, "a reason is one line of UTF-8, with no control character");
+	return -EINVAL;
+}
+
 /* Each of these turns a row of RINGLB_OPTIONS into one line of code. */
 #define ATTR(id)	RINGLB_A_SERVICE_##id
 
@@ -41,7 +54,7 @@ int ringlb_nl_validate_word(const struct nlattr *attr, struct netlink_ext_ack *e
 #define NOTE(id, since, ...) \
 	lineup->unspoken |= (u64)((since) > lineup->revision && !tb[ATTR(id)]) << ATTR(id);
 #define KEEP(id, revision, type, field, ...) \
-	opts->field = (lineup->unspoken & BIT_ULL(ATTR(id)) ? running : opts)->field;
+	opts->field = (lineup->unspoken & BIT_ULL(ATTR(id)) ? was : opts)->field;
 
 static_assert(sizeof_field(struct ringlb_lineup, unspoken) * 8 >= __RINGLB_A_SERVICE_COUNT);
 
@@ -59,6 +72,12 @@ const struct nla_policy ringlb_service_policy[__RINGLB_A_SERVICE_COUNT] = {
 	[RINGLB_A_SERVICE_SNAT_FIRST]	= POLICY_ADDR,
 	[RINGLB_A_SERVICE_SNAT_LAST]	= POLICY_ADDR,
 	[RINGLB_A_SERVICE_CHECK]	= NLA_POLICY_MAX(NLA_BINARY, RINGLB_MAX_CHECK),
+	[RINGLB_A_SERVICE_CHECK_MORE]	= NLA_POLICY_MAX(NLA_BINARY, RINGLB_MAX_CHECK),
+	[RINGLB_A_SERVICE_CHECKER]	= NLA_POLICY_MAX(NLA_U8, RINGLB_CHECKER_EXTERNAL),
+	[RINGLB_A_SERVICE_GROUP]	= POLICY_NAME,
+	[RINGLB_A_SERVICE_LEAVING]	= { .type = NLA_FLAG },
+	[RINGLB_A_SERVICE_FASTPATH]	= NLA_POLICY_MAX(NLA_U8, RINGLB_FASTPATH_ON),
+	[RINGLB_A_SERVICE_ADOPT]	= NLA_POLICY_MAX(NLA_U8, RINGLB_ADOPT_OFF),
 	RINGLB_OPTIONS(POLICY)
 };
 
@@ -71,7 +90,7 @@ u32 ringlb_nl_get_uint(const struct nlattr *attr, u32 otherwise)
 	return nla_len(attr) == sizeof(u16) ? nla_get_u16(attr) : nla_get_u32(attr);
 }
 
-void ringlb_nl_get_options(struct ringlb_options *opts, struct nlattr **tb)
+static void get_values(struct ringlb_options *opts, struct nlattr **tb)
 {
 	u8 protocol = nla_get_u8(tb[RINGLB_A_SERVICE_PROTOCOL]);
 
@@ -85,41 +104,166 @@ void ringlb_nl_get_options(struct ringlb_options *opts, struct nlattr **tb)
 	ringlb_nl_get_addr(&opts->snat_first, tb[RINGLB_A_SERVICE_SNAT_FIRST]);
 	opts->snat_last = opts->snat_first;
 	ringlb_nl_get_addr(&opts->snat_last, tb[RINGLB_A_SERVICE_SNAT_LAST]);
-	if (tb[RINGLB_A_SERVICE_CHECK])
-		opts->check_len = nla_len(tb[RINGLB_A_SERVICE_CHECK]);
+	if (tb[RINGLB_A_SERVICE_GROUP])
+		nla_strscpy(opts->group, tb[RINGLB_A_SERVICE_GROUP], sizeof(opts->group));
 	RINGLB_OPTIONS(GET)
 }
 
+static int get_words(struct ringlb_words *words, const struct nlattr *attr)
+{
+	return attr ? ringlb_words_set(words, nla_data(attr), nla_len(attr)) : 0;
+}
+
+/* The length of the "check KIND" that @check starts with; 0 if it does not. */
+static u16 kind_length(const struct ringlb_words *check)
+{
+	u16 length = strlen(CHECK_WORD);
+
+	if (check->length < length || memcmp(check->bytes, CHECK_WORD, length))
+		return 0;
+	while (length < check->length && check->bytes[length] != ' ')
+		length++;
+	return length;
+}
+
+static enum ringlb_checker suggested_checker(const struct ringlb_words *check)
+{
+	if (!check->length)
+		return RINGLB_CHECKER_NONE;
+	return kind_length(check) ? RINGLB_CHECKER_DAEMON : RINGLB_CHECKER_EXTERNAL;
+}
+
+static int check_lineup(const struct ringlb_lineup *lineup, struct netlink_ext_ack *extack)
+{
+	if (lineup->check.length + lineup->check_more.length > RINGLB_MAX_CHECK)
+		return ringlb_fail(extack, -E2BIG, "the words of a check have at most 2048 bytes");
+	return ringlb_check_options(&lineup->opts, extack);
+}
+
 /* Notes which options are absent because a client of this revision does not know them. */
-void ringlb_nl_get_revision(struct ringlb_lineup *lineup, struct nlattr **tb, u8 revision)
+static void note_unspoken(struct ringlb_lineup *lineup, struct nlattr **tb, u8 revision)
 {
 	/* The first release ignored the version, so its clients may send 0. */
 	lineup->revision = revision ?: 1;
 	RINGLB_OPTIONS(NOTE)
+	NOTE(GROUP, 3)
+	NOTE(CHECK_MORE, 3)
+	NOTE(LEAVING, 3)
 }
 
-/* Those options keep their running values, where any other would take its default. */
-void ringlb_options_keep_unspoken(struct ringlb_lineup *lineup,
-				  const struct ringlb_options *running)
+/* A lineup with the options in @tb, and no members yet. */
+struct ringlb_lineup *ringlb_nl_get_lineup(struct nlattr **tb, u8 revision,
+					   struct netlink_ext_ack *extack)
 {
+	struct ringlb_lineup *lineup;
+	struct ringlb_options opts;
+	int err;
+
+	tb[ATTR(FASTPATH_MODE)] = tb[ATTR(FASTPATH_MODE)] ?: tb[ATTR(FASTPATH)];
+	get_values(&opts, tb);
+	/* An older client's "adopt off" may stand for pass, so it does not count as spoken. */
+	if (!tb[ATTR(ADOPT_MODE)])
+		opts.adopt = ringlb_nl_get_uint(tb[ATTR(ADOPT)], opts.adopt);
+	lineup = ringlb_lineup_alloc(&opts);
+	if (!lineup)
+		return ERR_PTR(ringlb_no_memory(extack));
+
+	note_unspoken(lineup, tb, revision);
+	lineup->leaving = tb[ATTR(LEAVING)];
+	if (get_words(&lineup->check, tb[ATTR(CHECK)]) ||
+	    get_words(&lineup->check_more, tb[ATTR(CHECK_MORE)]))
+		err = ringlb_no_memory(extack);
+	else
+		err = check_lineup(lineup, extack);
+	if (err) {
+		ringlb_lineup_free(lineup);
+		return ERR_PTR(err);
+	}
+	lineup->opts.checker = ringlb_nl_get_uint(tb[ATTR(CHECKER)],
+						  suggested_checker(&lineup->check));
+	return lineup;
+}
+
+/* What clients before revision 3 read. */
+static bool former_fastpath(const struct ringlb_options *opts)
+{
+	return opts->fastpath == RINGLB_FASTPATH_ON;
+}
+
+static enum ringlb_adopt former_adopt(const struct ringlb_options *opts)
+{
+	return opts->adopt == RINGLB_ADOPT_PASS ? RINGLB_ADOPT_OFF : opts->adopt;
+}
+
+static bool is_unspoken(const struct ringlb_lineup *lineup, enum ringlb_service_attr attr)
+{
+	return lineup->unspoken & BIT_ULL(attr);
+}
+
+/* The newer words are settings of the kind of check that runs, and go when that does. */
+static int keep_check_more(struct ringlb_lineup *lineup, const struct ringlb_lineup *running)
+{
+	const struct ringlb_words *more = &running->check_more;
+	u16 length = kind_length(&lineup->check);
+
+	if (!is_unspoken(lineup, ATTR(CHECK_MORE)) || length != kind_length(&running->check) ||
+	    (length && memcmp(lineup->check.bytes, running->check.bytes, length)))
+		return 0;
+	if (more->length || lineup->check.length == running->check.length)
+		lineup->opts.checker = running->opts.checker;
+	return ringlb_words_set(&lineup->check_more, more->bytes, more->length);
+}
+
+/* Options that the client does not know keep their running values, not their defaults. */
+int ringlb_options_keep_unspoken(struct ringlb_lineup *lineup, const struct ringlb_lineup *running,
+				 struct netlink_ext_ack *extack)
+{
+	const struct ringlb_options *was = &running->opts;
 	struct ringlb_options *opts = &lineup->opts;
 
+	if (!lineup->unspoken)
+		return 0;
+	/* Of these two it knows some values, and may have changed the one that it read. */
+	if (opts->adopt != former_adopt(was))
+		lineup->unspoken &= ~BIT_ULL(ATTR(ADOPT_MODE));
 	RINGLB_OPTIONS(KEEP)
+	if (is_unspoken(lineup, ATTR(FASTPATH_MODE)) && former_fastpath(was))
+		opts->fastpath = RINGLB_FASTPATH_OFF;
+
+	if (is_unspoken(lineup, ATTR(GROUP)))
+		memcpy(opts->group, was->group, sizeof(opts->group));
+	if (is_unspoken(lineup, ATTR(LEAVING)))
+		lineup->leaving = running->leaving;
+	if (keep_check_more(lineup, running))
+		return ringlb_no_memory(extack);
+	return check_lineup(lineup, extack);
+}
+
+static int put_words(struct sk_buff *skb, int type, const struct ringlb_words *words)
+{
+	return words->length ? nla_put(skb, type, words->length, words->bytes) : 0;
 }
 
 /* Returns true if they did not fit. */
-bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_options *opts)
+bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_lineup *lineup)
 {
-	int err = nla_put_string(skb, RINGLB_A_SERVICE_NAME, opts->name) ||
-		  nla_put_u8(skb, RINGLB_A_SERVICE_PROTOCOL, opts->protocol) ||
-		  ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_ADDR, opts->addr.word,
-				     opts->addr.words) ||
-		  nla_put_u16(skb, RINGLB_A_SERVICE_PORT, opts->port) ||
-		  nla_put_u16(skb, RINGLB_A_SERVICE_PORT_END, opts->port_end) ||
-		  ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_FIRST, opts->snat_first.word,
+	const struct ringlb_options *opts = &lineup->opts;
+	int err = nla_put_string(skb, ATTR(NAME), opts->name) ||
+		  nla_put_u8(skb, ATTR(PROTOCOL), opts->protocol) ||
+		  ringlb_nl_put_addr(skb, ATTR(ADDR), opts->addr.word, opts->addr.words) ||
+		  nla_put_u16(skb, ATTR(PORT), opts->port) ||
+		  nla_put_u16(skb, ATTR(PORT_END), opts->port_end) ||
+		  ringlb_nl_put_addr(skb, ATTR(SNAT_FIRST), opts->snat_first.word,
 				     opts->snat_first.words) ||
-		  ringlb_nl_put_addr(skb, RINGLB_A_SERVICE_SNAT_LAST, opts->snat_last.word,
-				     opts->snat_last.words);
+		  ringlb_nl_put_addr(skb, ATTR(SNAT_LAST), opts->snat_last.word,
+				     opts->snat_last.words) ||
+		  nla_put_u8(skb, ATTR(FASTPATH), former_fastpath(opts)) ||
+		  nla_put_u8(skb, ATTR(ADOPT), former_adopt(opts)) ||
+		  nla_put_u8(skb, ATTR(CHECKER), opts->checker) ||
+		  put_words(skb, ATTR(CHECK), &lineup->check) ||
+		  put_words(skb, ATTR(CHECK_MORE), &lineup->check_more) ||
+		  (*opts->group && nla_put_string(skb, ATTR(GROUP), opts->group)) ||
+		  (lineup->leaving && nla_put_flag(skb, ATTR(LEAVING)));
 
 	RINGLB_OPTIONS(PUT)
 	return err;

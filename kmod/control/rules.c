@@ -63,6 +63,9 @@ int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_a
 		return invalid("adopt probe cannot find a flow whose source snat has rewritten");
 	case RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT:
 		return invalid("exclusive-backends cannot go with snat, which hides the client");
+	case RINGLB_SERVICE_RETRY_NEEDS_NAT:
+	case RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS:
+		return invalid("retry needs a TCP service in mode nat");
 	case RINGLB_SERVICE_SNAT_STRAY_ADDR:
 		return invalid("snat addresses were given for a kind of snat that has none");
 	case RINGLB_SERVICE_SNAT_FAMILY:
@@ -104,6 +107,8 @@ int ringlb_check_member(const struct ringlb_lineup *lineup, const struct ringlb_
 				   "a service holds at most 16777216 vnodes; lower vnodes or the weights");
 	if (member->deadline_given && !member->draining)
 		return invalid("only a draining backend can have a deadline");
+	if (member->leaving && !member->draining)
+		return invalid("a backend that is leaving cannot be active");
 	return check_endpoint(&lineup->opts, member, extack);
 }
 

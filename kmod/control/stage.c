@@ -61,8 +61,13 @@ static int put_backend(struct ringlb_lineup *lineup, const struct nlattr *nest,
 
 	member.weight = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
 	member.state_given = tb[RINGLB_A_BACKEND_STATE];
-	member.draining = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_STATE], 0) ==
-			  RINGLB_STATE_DRAINING;
+	member.leaving = tb[RINGLB_A_BACKEND_LEAVING];
+	member.draining = member.state_given ?
+			  nla_get_u8(tb[RINGLB_A_BACKEND_STATE]) == RINGLB_STATE_DRAINING :
+			  member.leaving;
+	member.backup = tb[RINGLB_A_BACKEND_BACKUP];
+	member.health_given = tb[RINGLB_A_BACKEND_HEALTH];
+	member.health = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_HEALTH], RINGLB_HEALTH_UP);
 	member.deadline_given = tb[RINGLB_A_BACKEND_DEADLINE];
 	if (member.deadline_given)
 		member.deadline = get_jiffies_64() +
@@ -102,7 +107,6 @@ static int put_service(struct stage *stage, struct genl_info *info)
 {
 	struct nlattr *tb[__RINGLB_A_SERVICE_COUNT] = {};
 	struct netlink_ext_ack *extack = info->extack;
-	struct ringlb_options opts;
 	struct ringlb_lineup *lineup;
 	int err;
 
@@ -116,17 +120,10 @@ static int put_service(struct stage *stage, struct genl_info *info)
 	    !tb[RINGLB_A_SERVICE_ADDR] || !tb[RINGLB_A_SERVICE_PORT])
 		return ringlb_fail(extack, -EINVAL,
 				   "a service needs a name, a protocol, an address and a port");
-	ringlb_nl_get_options(&opts, tb);
-	err = ringlb_check_options(&opts, extack);
-	if (err)
-		return err;
-
-	lineup = ringlb_lineup_alloc(&opts, opts.check_len ?
-					    nla_data(tb[RINGLB_A_SERVICE_CHECK]) : NULL);
-	if (!lineup)
-		return ringlb_no_memory(extack);
-	ringlb_nl_get_revision(lineup, tb, info->genlhdr->version);
-	err = stage_name(stage, opts.name, lineup, extack);
+	lineup = ringlb_nl_get_lineup(tb, info->genlhdr->version, extack);
+	if (IS_ERR(lineup))
+		return PTR_ERR(lineup);
+	err = stage_name(stage, lineup->opts.name, lineup, extack);
 	if (err) {
 		ringlb_lineup_free(lineup);
 		return err;

@@ -117,7 +117,8 @@ static __always_inline unsigned int forward(struct ringlb_packet *pkt,
 	struct dst_entry *dst;
 	u32 cookie;
 
-	if (!lineup || !lineup->opts.fastpath || !is_routine(pkt, flow, lineup))
+	if (!lineup || lineup->opts.fastpath != RINGLB_FASTPATH_ON ||
+	    !is_routine(pkt, flow, lineup))
 		return NF_ACCEPT;
 	if (flow->is_direct)
 		return forward_direct(pkt, flow, lineup, words);

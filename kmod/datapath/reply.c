@@ -67,7 +67,7 @@ unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 	ringlb_track_packet(pkt, flow, RINGLB_REPLY);
 	if (ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)) != NF_ACCEPT)
 		return NF_DROP;
-	if (lineup->opts.fastpath)
+	if (lineup->opts.fastpath == RINGLB_FASTPATH_ON)
 		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REPLY);
 	return NF_ACCEPT;
 }

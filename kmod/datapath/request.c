@@ -203,7 +203,7 @@ unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 	    ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_RETURN)) != NF_ACCEPT)
 		return NF_DROP;
 	lineup = ringlb_flow_lineup(flow);
-	if (lineup && lineup->opts.fastpath)
+	if (lineup && lineup->opts.fastpath == RINGLB_FASTPATH_ON)
 		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REQUEST);
 	return NF_ACCEPT;
 }

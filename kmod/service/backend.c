@@ -96,6 +96,7 @@ void ringlb_backend_put(struct ringlb_backend *backend)
 	free_percpu(backend->stats);
 	ringlb_host_put(backend->host);
 	ringlb_service_put(backend->service);
+	kfree(backend->reason);
 	kfree(backend);
 }
 
@@ -152,26 +153,33 @@ static struct ringlb_drain drain_of(const struct ringlb_member *member)
 {
 	return (struct ringlb_drain){
 		.draining = member->draining,
+		.leaving = member->leaving,
 		.state_given = member->state_given,
 		.deadline_given = member->deadline_given,
 		.deadline = member->deadline,
 	};
 }
 
-static void inherit_drain(struct ringlb_member *member)
+static void inherit_settings(const struct ringlb_lineup *lineup, struct ringlb_member *member)
 {
+	const struct ringlb_member *running = member->backend->member;
 	struct ringlb_drain drain;
 
-	drain = ringlb_inherit_drain(drain_of(member), drain_of(member->backend->member));
+	if (lineup->revision < RINGLB_REVISION_BACKUPS) {
+		member->backup |= running->backup;
+		member->leaving |= running->leaving && (member->draining || !member->state_given);
+	}
+	drain = ringlb_inherit_drain(drain_of(member), drain_of(running));
 	member->draining = drain.draining;
 	member->deadline = drain.deadline;
 }
 
 /*
- * Inherits the drains of a service whose flows @lineup does not get. No backend
- * may be staged yet. Fails with -EEXIST if two members are one backend.
+ * Inherits the drains and backups of a service whose flows @lineup does not get.
+ * No backend may be staged yet. Fails with -EEXIST if two members are one backend.
  */
-int ringlb_backends_take_drains(struct ringlb_lineup *lineup, const struct ringlb_service *from)
+int ringlb_backends_take_settings(struct ringlb_lineup *lineup,
+				  const struct ringlb_service *from)
 {
 	int err = pair_members(lineup, from);
 	struct ringlb_member *member;
@@ -179,7 +187,7 @@ int ringlb_backends_take_drains(struct ringlb_lineup *lineup, const struct ringl
 	ringlb_for_each_member(member, lineup) {
 		if (!member->backend)
 			continue;
-		inherit_drain(member);
+		inherit_settings(lineup, member);
 		member->backend->next = NULL;
 		ringlb_backend_put(member->backend);
 		member->backend = NULL;
@@ -188,12 +196,13 @@ int ringlb_backends_take_drains(struct ringlb_lineup *lineup, const struct ringl
 }
 
 static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *member,
-			bool take_drains)
+			bool take_settings)
 {
 	if (member->backend) {
-		member->down = ringlb_inherit_down(&lineup->opts, member->backend->member->down);
-		if (take_drains)
-			inherit_drain(member);
+		if (take_settings)
+			inherit_settings(lineup, member);
+		if (!member->health_given)
+			member->health = member->backend->member->health;
 	} else {
 		if (ringlb_backend_find(lineup->service, &member->addr, member->port))
 			return -EEXIST;
@@ -203,6 +212,7 @@ static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *memb
 		member->backend->next = member;
 	}
 
+	member->health = ringlb_inherit_health(lineup->opts.checker, member->health);
 	if (ringlb_mode_is_direct(lineup->opts.mode))
 		return ringlb_routes_alloc(member->backend);
 	return 0;
@@ -212,13 +222,13 @@ static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *memb
  * Gives each member its backend: a running one, or a new one that packets
  * ignore. Fails with -EEXIST if two members have the same address and port.
  */
-int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_drains)
+int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_settings)
 {
 	int err = pair_members(lineup, lineup->service);
 	u32 i;
 
 	for (i = 0; i < lineup->count && !err; i++) {
-		err = stage_member(lineup, &lineup->members[i], take_drains);
+		err = stage_member(lineup, &lineup->members[i], take_settings);
 		cond_resched();
 	}
 	return err;
@@ -247,7 +257,7 @@ static u32 backend_roles(const struct ringlb_options *opts)
 
 	if (ringlb_mode_is_direct(opts->mode))
 		return ringlb_mode_is_tunnel(opts->mode) ? RINGLB_ROLE_TUNNEL : 0;
-	if (opts->snat != RINGLB_SNAT_OFF || opts->mark || opts->fastpath)
+	if (opts->snat != RINGLB_SNAT_OFF || opts->mark || opts->fastpath == RINGLB_FASTPATH_ON)
 		roles |= RINGLB_ROLE_WATCHED;
 	return roles;
 }
@@ -279,7 +289,7 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 		WRITE_ONCE(backend->warming, warm_up && member->usable);
 	}
 	WRITE_ONCE(backend->draining, member->draining);
-	WRITE_ONCE(backend->down, member->down && !lineup->health_ignored);
+	WRITE_ONCE(backend->down, ringlb_is_down(ringlb_member_standing(member).tier, lineup->tier));
 	if (member->deadline)
 		WRITE_ONCE(backend->deadline, (unsigned long)member->deadline);
 	/* Pairs with ringlb_backend_lineup(). */

@@ -19,6 +19,7 @@ enum ringlb_backend_stat {
 	RINGLB_STAT_BYTES,
 	RINGLB_STAT_REPLY_BYTES,
 	RINGLB_STAT_PLACED,
+	RINGLB_STAT_RETRIED,
 	__RINGLB_STAT_COUNT
 };
 
@@ -61,6 +62,7 @@ struct ringlb_backend {
 	/* Under the net's lock. */
 	struct rb_node node;
 	struct list_head drain_node;
+	char *reason;				/* for its health; may be NULL */
 	const struct ringlb_member *member;	/* in the running lineup */
 	const struct ringlb_member *next;	/* in the change being prepared */
 };
@@ -70,8 +72,9 @@ struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn,
 						     const struct ringlb_tuple *t,
 						     struct ringlb_backend **found);
-int ringlb_backends_take_drains(struct ringlb_lineup *lineup, const struct ringlb_service *from);
-int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_drains);
+int ringlb_backends_take_settings(struct ringlb_lineup *lineup,
+				  const struct ringlb_service *from);
+int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_settings);
 void ringlb_backend_unstage(struct ringlb_backend *backend);
 void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up);

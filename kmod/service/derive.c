@@ -5,7 +5,6 @@
 #include "service/backend.h"
 #include "service/derive.h"
 #include "service/memory.h"
-#include "shared/rules.h"
 
 /* With less than this part of the ring usable, walks would grow long. */
 #define SPARE_BELOW	8
@@ -125,22 +124,18 @@ static bool same_ring(const struct ringlb_lineup *a, const struct ringlb_lineup 
 	return true;
 }
 
-static struct ringlb_standing standing(const struct ringlb_member *member)
-{
-	return (struct ringlb_standing){ member->weight, member->draining, member->down };
-}
-
-static void find_usable(struct ringlb_lineup *lineup)
+static void find_usable(struct ringlb_lineup *lineup, const struct ringlb_lineup *old)
 {
 	struct ringlb_census census = {};
 	struct ringlb_member *member;
 
 	ringlb_for_each_member(member, lineup)
-		ringlb_census_add(&census, standing(member));
-	lineup->health_ignored = ringlb_health_is_ignored(census);
+		ringlb_census_add(&census, ringlb_member_standing(member));
+	lineup->tier = ringlb_serving_tier(&census, lineup->opts.all_down,
+					   old ? old->tier : (struct ringlb_tier){});
 
 	ringlb_for_each_member(member, lineup) {
-		member->usable = ringlb_is_usable(standing(member), lineup->health_ignored);
+		member->usable = ringlb_is_usable(ringlb_member_standing(member), lineup->tier);
 		if (member->usable)
 			lineup->usable_weight += member->weight;
 		lineup->claimants += !!member->weight;
@@ -153,7 +148,7 @@ int ringlb_lineup_build(struct ringlb_lineup *lineup)
 	const struct ringlb_lineup *old = ringlb_service_lineup(lineup->service);
 	u32 usable;
 
-	find_usable(lineup);
+	find_usable(lineup, old);
 
 	if (old && same_ring(old, lineup)) {
 		lineup->ring = old->ring;

@@ -99,11 +99,21 @@ static bool at_bound(const struct ringlb_lineup *lineup,
 	       all * member->weight * lineup->opts.bound;
 }
 
+static enum ringlb_verdict why_unusable(const struct ringlb_member *member)
+{
+	if (member->draining)
+		return RINGLB_VERDICT_DRAINING;
+	if (member->health == RINGLB_HEALTH_CHECKING)
+		return RINGLB_VERDICT_CHECKING;
+	return member->backup && member->health == RINGLB_HEALTH_UP ? RINGLB_VERDICT_STANDBY :
+								      RINGLB_VERDICT_DOWN;
+}
+
 enum ringlb_verdict ringlb_verdict(const struct ringlb_lineup *lineup,
 				   const struct ringlb_member *member, u32 point)
 {
 	if (!member->usable)
-		return member->draining ? RINGLB_VERDICT_DRAINING : RINGLB_VERDICT_DOWN;
+		return why_unusable(member);
 	if (too_cold(lineup, member, point))
 		return RINGLB_VERDICT_WARMING;
 	if (at_bound(lineup, member))
@@ -196,10 +206,9 @@ struct ringlb_backend *ringlb_place_stateless(const struct ringlb_lineup *lineup
 }
 
 /* A flow in mid-stream may be older than a drain, a warm-up or the load. */
-static bool may_adopt(const struct ringlb_member *member)
+static bool may_adopt(const struct ringlb_lineup *lineup, const struct ringlb_member *member)
 {
-	return !READ_ONCE(member->backend->down) &&
-	       ringlb_backend_lineup(member->backend);
+	return !ringlb_member_is_out(lineup, member) && ringlb_backend_lineup(member->backend);
 }
 
 static unsigned int collect(const struct ringlb_lineup *lineup, u32 point,
@@ -215,7 +224,7 @@ static unsigned int collect(const struct ringlb_lineup *lineup, u32 point,
 	while (n < max && (member = walk_next(&walk))) {
 		for (i = 0; i < n && list[i].member != member; i++)
 			;
-		if (i == n && (!adopters_only || may_adopt(member)))
+		if (i == n && (!adopters_only || may_adopt(lineup, member)))
 			list[n++] = (struct ringlb_preference){ member, walk.position };
 	}
 	return n;

@@ -7,21 +7,28 @@
 
 #define FIRST_ROOM	8
 
-struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts,
-					  const void *check)
+struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts)
 {
-	struct ringlb_lineup *lineup;
+	struct ringlb_lineup *lineup = kzalloc(sizeof(*lineup), RINGLB_GFP);
 
-	lineup = kzalloc(sizeof(*lineup) + opts->check_len, RINGLB_GFP);
 	if (!lineup)
 		return NULL;
 	memcpy(&lineup->opts, opts, sizeof(*opts));
 	lineup->idle = msecs_to_jiffies(opts->idle_ms);
 	lineup->slow_start = msecs_to_jiffies(opts->slow_start_ms);
-	lineup->check = (u8 *)(lineup + 1);
-	if (opts->check_len)
-		memcpy(lineup->check, check, opts->check_len);
 	return lineup;
+}
+
+/* @words must be empty. */
+int ringlb_words_set(struct ringlb_words *words, const void *bytes, u16 length)
+{
+	if (!length)
+		return 0;
+	words->bytes = kmemdup(bytes, length, RINGLB_GFP);
+	if (!words->bytes)
+		return -ENOMEM;
+	words->length = length;
+	return 0;
 }
 
 static int reserve_members(struct ringlb_lineup *lineup, u32 room)
@@ -58,10 +65,13 @@ struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup)
 	const struct ringlb_member *member;
 	struct ringlb_lineup *clone;
 
-	clone = ringlb_lineup_alloc(&lineup->opts, lineup->check);
+	clone = ringlb_lineup_alloc(&lineup->opts);
 	if (!clone)
 		return NULL;
-	if (reserve_members(clone, lineup->count)) {
+	if (ringlb_words_set(&clone->check, lineup->check.bytes, lineup->check.length) ||
+	    ringlb_words_set(&clone->check_more, lineup->check_more.bytes,
+			     lineup->check_more.length) ||
+	    reserve_members(clone, lineup->count)) {
 		ringlb_lineup_free(clone);
 		return NULL;
 	}
@@ -70,6 +80,7 @@ struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup)
 		clone->members[clone->count++] = *member;
 	}
 	clone->generation = lineup->generation;
+	clone->leaving = lineup->leaving;
 	clone->vnodes = lineup->vnodes;
 	clone->service = lineup->service;
 	refcount_inc(&clone->service->refs);
@@ -97,6 +108,8 @@ static void lineup_destroy(struct ringlb_lineup *lineup)
 		ringlb_service_put(lineup->service);
 	ringlb_lineup_drop_rings(lineup);
 	kvfree(lineup->members);
+	kfree(lineup->check.bytes);
+	kfree(lineup->check_more.bytes);
 	kfree(lineup);
 }
 
@@ -185,7 +198,7 @@ void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service)
 
 	rb_add(&service->node, &rn->services, name_less);
 	rn->service_count++;
-	rn->fastpath_count += lineup->opts.fastpath;
+	rn->fastpath_count += lineup->opts.fastpath == RINGLB_FASTPATH_ON;
 	rn->ring_memory += ringlb_ring_size(lineup->vnodes);
 }
 
@@ -195,7 +208,7 @@ void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service
 
 	rb_erase(&service->node, &rn->services);
 	rn->service_count--;
-	rn->fastpath_count -= lineup->opts.fastpath;
+	rn->fastpath_count -= lineup->opts.fastpath == RINGLB_FASTPATH_ON;
 	rn->ring_memory -= ringlb_ring_size(lineup->vnodes);
 }
 

@@ -14,6 +14,10 @@
 #include <linux/refcount.h>
 
 #include "service/host.h"
+#include "shared/tier.h"
+
+/* Clients of an earlier revision know no backups, and nothing that is leaving. */
+#define RINGLB_REVISION_BACKUPS	3
 
 struct ringlb_backend;
 
@@ -24,15 +28,25 @@ struct ringlb_member {
 	u16 weight;
 	u16 port;
 	bool draining;
-	bool down;
+	bool leaving;		/* is deleted once it has drained */
+	bool backup;
 	bool usable;		/* takes new flows, warm-up and load aside */
 	bool has_id;
 	bool is_heir;		/* its vnodes can be copied from the previous ring */
 	bool state_given;	/* the change set draining; otherwise it is inherited */
 	bool deadline_given;	/* likewise */
+	bool health_given;	/* likewise */
+	enum ringlb_health health;
+	u32 epoch;		/* not 0 just while it is checking */
 	u64 deadline;		/* jiffies; 0 if it has none */
 	struct ringlb_addr addr;
 	char identity[RINGLB_ID_SIZE];
+};
+
+/* Bytes that are kept for the checker. */
+struct ringlb_words {
+	u8 *bytes;
+	u16 length;
 };
 
 struct ringlb_lineup {
@@ -46,9 +60,11 @@ struct ringlb_lineup {
 	u32 usable_weight;
 	u32 idle;			/* jiffies */
 	u32 slow_start;			/* jiffies */
-	bool health_ignored;
+	struct ringlb_tier tier;	/* that takes new flows */
 	struct ringlb_options opts;
-	u8 *check;
+	struct ringlb_words check;
+	struct ringlb_words check_more;	/* what older clients cannot read */
+	bool leaving;			/* is deleted with its last backend */
 
 	u8 revision;			/* of the client that staged it */
 	u64 unspoken;			/* options too new for that client, by attribute */
@@ -74,8 +90,8 @@ struct ringlb_service {
 	struct ringlb_lineup *next;	/* from that change; NULL deletes it */
 };
 
-struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts,
-					  const void *check);
+struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts);
+int ringlb_words_set(struct ringlb_words *words, const void *bytes, u16 length);
 struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup);
 int ringlb_lineup_add(struct ringlb_lineup *lineup,
 		      const struct ringlb_member *member);
@@ -97,6 +113,20 @@ void ringlb_services_flush(struct ringlb_net *rn);
 static inline struct ringlb_member *ringlb_member_at(const struct ringlb_lineup *lineup, u32 i)
 {
 	return i < lineup->count ? &lineup->members[i] : NULL;
+}
+
+static inline struct ringlb_standing ringlb_member_standing(const struct ringlb_member *member)
+{
+	return (struct ringlb_standing){
+		{ member->backup, member->health }, member->weight, member->draining
+	};
+}
+
+/* Whether it is down, or a backup that is not needed. */
+static inline bool ringlb_member_is_out(const struct ringlb_lineup *lineup,
+					const struct ringlb_member *member)
+{
+	return ringlb_is_out(ringlb_member_standing(member).tier, lineup->tier);
 }
 
 #define ringlb_for_each_member(member, lineup) \

@@ -32,9 +32,11 @@
 	X(HASH, 1, enum ringlb_hash, hash, 8, 0, RINGLB_HASH_SOURCE, RINGLB_HASH_FLOW, \
 	  "hash", "flow|source", "hash the 5-tuple, or the client's address (flow)", \
 	  .type = OPTION_CHOICE, .choices = hash_names) \
-	X(FASTPATH, 1, bool, fastpath, 8, 0, 1, false, \
-	  "fastpath", "on|off", "established flows skip the firewall (off)", \
-	  .type = OPTION_SWITCH, .choices = switch_names) \
+	X(FASTPATH_MODE, 3, enum ringlb_fastpath, fastpath, 8, 0, RINGLB_FASTPATH_AUTO, \
+	  RINGLB_FASTPATH_AUTO, \
+	  "fastpath", "auto|on|off", "skip the stack; 'on' skips the firewall too (auto)", \
+	  .type = OPTION_CHOICE, .choices = fastpath_names, \
+	  .former = RINGLB_A_SERVICE_FASTPATH, .former_max = RINGLB_FASTPATH_ON) \
 	X(IDLE_TIMEOUT, 1, u32, idle_ms, 32, 1, RINGLB_MAX_DURATION, \
 	  ringlb_protocol_idle_ms(protocol), \
 	  "idle-timeout", "DURATION", "forget an idle flow (TCP 3h, UDP 60s)", \
@@ -56,28 +58,41 @@
 	  .type = OPTION_CHOICE, .choices = mode_names) \
 	X(GUE_PORT, 1, u16, gue_port, 16, 1, U16_MAX, RINGLB_DEFAULT_GUE_PORT, \
 	  "gue-port", "N", "UDP port of mode gue (6080)", .type = OPTION_NUMBER) \
-	X(ADOPT, 1, enum ringlb_adopt, adopt, 8, 0, RINGLB_ADOPT_OFF, RINGLB_ADOPT_HASH, \
-	  "adopt", "hash|probe|off", "place an unknown mid-stream packet (hash)", \
-	  .type = OPTION_CHOICE, .choices = adopt_names) \
+	X(ADOPT_MODE, 3, enum ringlb_adopt, adopt, 8, 0, RINGLB_ADOPT_PASS, RINGLB_ADOPT_HASH, \
+	  "adopt", "hash|probe|off|pass", "place an unknown mid-stream packet (hash)", \
+	  .type = OPTION_CHOICE, .choices = adopt_names, \
+	  .former = RINGLB_A_SERVICE_ADOPT, .former_max = RINGLB_ADOPT_OFF) \
 	X(EXCLUSIVE, 1, bool, exclusive, 8, 0, 1, false, \
 	  "exclusive-backends", "on|off", "a reply alone identifies a flow (off)", \
 	  .type = OPTION_SWITCH, .choices = switch_names) \
 	X(MAX_FLOWS, 2, u32, max_flows, 32, 0, RINGLB_MAX_FLOWS, 0, \
 	  "max-flows", "N|none", "cap on this service's open flows (none)", \
-	  .type = OPTION_NUMBER, .zero = "none", .zero_by_word = true)
+	  .type = OPTION_NUMBER, .zero = "none", .zero_by_word = true) \
+	X(RETRY, 3, bool, retry, 8, 0, 1, false, \
+	  "retry", "on|off", "a failed SYN goes to the next backend (off)", \
+	  .type = OPTION_SWITCH, .choices = switch_names) \
+	X(ALL_DOWN, 3, enum ringlb_all_down, all_down, 8, 0, RINGLB_ALL_DOWN_REFUSE, \
+	  RINGLB_ALL_DOWN_IGNORE, \
+	  "all-down", "ignore|refuse", "when no backend passes its check (ignore)", \
+	  .type = OPTION_CHOICE, .choices = all_down_names) \
+	X(ON_DOWN, 3, enum ringlb_on_down, on_down, 8, 0, RINGLB_ON_DOWN_RESET, \
+	  RINGLB_ON_DOWN_KEEP, \
+	  "on-down", "keep|reset", "the flows of a backend that goes down (keep)", \
+	  .type = OPTION_CHOICE, .choices = on_down_names)
 
 #define RINGLB_OPTION_FIELD(id, revision, type, field, ...)	type field;
 
 /* Zeroed before it is filled, so that it can be compared as bytes. */
 struct ringlb_options {
 	char name[RINGLB_NAME_SIZE];
+	char group[RINGLB_NAME_SIZE];
 	struct ringlb_addr addr;
 	struct ringlb_addr snat_first;
 	struct ringlb_addr snat_last;
 	u16 port;
 	u16 port_end;
-	u16 check_len;
 	u8 protocol;
+	enum ringlb_checker checker;
 
 	RINGLB_OPTIONS(RINGLB_OPTION_FIELD)
 };

@@ -69,6 +69,10 @@ static enum ringlb_service_fault combination_fault(const struct ringlb_options *
 		return RINGLB_SERVICE_PROBE_WITH_SNAT;
 	if (opts->exclusive && snat)
 		return RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT;
+	if (opts->retry && !ringlb_protocol_has_connections(opts->protocol))
+		return RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS;
+	if (opts->retry && direct)
+		return RINGLB_SERVICE_RETRY_NEEDS_NAT;
 	return RINGLB_SERVICE_VALID;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What makes a configuration valid, beyond the ranges in the table of options,
- * and which backends are usable. The kernel and the tools each put a fault in
- * their own words: the tools can name the line and the mend.
+ * What makes a configuration valid, beyond the ranges in the table of options.
+ * The kernel and the tools each put a fault in their own words: the tools can
+ * name the line and the mend.
  */
 #ifndef _RINGLB_SHARED_RULES_H
 #define _RINGLB_SHARED_RULES_H
@@ -30,6 +30,8 @@ enum ringlb_service_fault {
 	RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS,
 	RINGLB_SERVICE_PROBE_WITH_SNAT,
 	RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT,
+	RINGLB_SERVICE_RETRY_NEEDS_NAT,
+	RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS,
 	RINGLB_SERVICE_SNAT_STRAY_ADDR,
 	RINGLB_SERVICE_SNAT_BAD_ADDR,
 	RINGLB_SERVICE_SNAT_FAMILY,
@@ -67,35 +69,5 @@ struct ringlb_sweep {
 };
 
 const void *ringlb_sweep_next(struct ringlb_sweep *sweep, const struct ringlb_use *use);
-
-/* What decides whether a backend takes new flows, warm-up and load aside. */
-struct ringlb_standing {
-	u16 weight;
-	bool draining;
-	bool down;
-};
-
-/* Of all the backends of a service. It starts as all zero. */
-struct ringlb_census {
-	bool any_offered;
-	bool any_up;
-};
-
-static inline bool ringlb_is_usable(struct ringlb_standing backend, bool health_ignored)
-{
-	return backend.weight && !backend.draining && (!backend.down || health_ignored);
-}
-
-static inline void ringlb_census_add(struct ringlb_census *census, struct ringlb_standing backend)
-{
-	census->any_offered |= ringlb_is_usable(backend, true);
-	census->any_up |= ringlb_is_usable(backend, false);
-}
-
-/* When every backend fails its check, the check may be wrong, and is not believed. */
-static inline bool ringlb_health_is_ignored(struct ringlb_census census)
-{
-	return census.any_offered && !census.any_up;
-}
 
 #endif /* _RINGLB_SHARED_RULES_H */

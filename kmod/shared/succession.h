@@ -50,6 +50,7 @@ struct ringlb_seats {
 
 struct ringlb_drain {
 	bool draining;
+	bool leaving;		/* to be deleted once it has drained */
 	bool state_given;	/* by the change, which then overrides what runs */
 	bool deadline_given;
 	u64 deadline;		/* in the caller's own unit; 0 for none */
@@ -69,16 +70,20 @@ static inline struct ringlb_drain ringlb_inherit_drain(struct ringlb_drain stage
 						       struct ringlb_drain running)
 {
 	if (!staged.state_given)
-		staged.draining = running.draining;
+		staged.draining = staged.leaving || (running.draining && !running.leaving);
 	if (!staged.deadline_given)
 		staged.deadline = staged.draining ? running.deadline : 0;
 	return staged;
 }
 
-/* Without RINGLB_A_SERVICE_CHECK, nothing could bring the backend up again. */
-static inline bool ringlb_inherit_down(const struct ringlb_options *staged, bool was_down)
+/* A backend keeps a health only if someone could still change it. */
+static inline enum ringlb_health ringlb_inherit_health(enum ringlb_checker checker,
+						       enum ringlb_health was)
 {
-	return was_down && staged->check_len;
+	if (checker == RINGLB_CHECKER_NONE ||
+	    (checker != RINGLB_CHECKER_DAEMON && was == RINGLB_HEALTH_CHECKING))
+		return RINGLB_HEALTH_UP;
+	return was;
 }
 
 #endif /* _RINGLB_SUCCESSION_H */

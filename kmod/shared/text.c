@@ -66,6 +66,15 @@ enum glyph unicode_worst(const char *text)
 	return glyph;
 }
 
+size_t ringlb_printable_length(const char *text)
+{
+	size_t at = 0, length;
+
+	while (unicode_next(text + at, &length) == GLYPH_VISIBLE || text[at] == ' ')
+		at += length;
+	return at;
+}
+
 enum ringlb_name_fault ringlb_name_fault(const char *name)
 {
 	static const enum ringlb_name_fault faults[] = {

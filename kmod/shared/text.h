@@ -26,6 +26,8 @@ enum ringlb_name_fault {
 enum glyph unicode_next(const char *text, size_t *length);
 /* The first kind of character in @text that is not visible, if there is one. */
 enum glyph unicode_worst(const char *text);
+/* How many bytes at the start of @text are safe to print within a line. */
+size_t ringlb_printable_length(const char *text);
 /* A name or an id must stand as one word in a file, and be safe to print. */
 enum ringlb_name_fault ringlb_name_fault(const char *name);
 

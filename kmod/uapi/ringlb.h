@@ -8,7 +8,7 @@
  * "privileged" need CAP_NET_ADMIN in the initial user namespace. The others, and
  * the events, are open to any user unless the module was loaded with
  * restrict_reads=1; then they need CAP_NET_ADMIN over the network namespace.
- * What is marked "version 2" needs a family of at least that version.
+ * What is marked with a version needs a family of at least that version.
  *
  * Reading
  * -------
@@ -53,7 +53,15 @@
  *	Stages a service as it shall be: absent options take their defaults,
  *	and running backends that are not staged are deleted. The version in
  *	the message's header is the client's revision: an absent option that is
- *	newer than that keeps its running value. MAX_FLOWS is of revision 2.
+ *	newer than that keeps its running value. MAX_FLOWS is of revision 2, and
+ *	what follows it of revision 3, as are a backend's BACKUP and LEAVING.
+ *	An older client that leaves FASTPATH out turns it from on to off, and else
+ *	leaves it; its ADOPT off leaves pass; and it keeps CHECK_MORE unless it
+ *	changes the word that follows "check " at the start of CHECK.
+ *	A LEAVING backend drains, and is deleted once it is empty or past its
+ *	deadline. Staged with neither LEAVING nor STATE, it is active again. A
+ *	LEAVING service is deleted with its last backend; it stops leaving if one
+ *	of them does. Each such deletion is a change, with its generation.
  *	shared/succession.h in the source says which running service it
  *	continues, and what its backends inherit.
  *
@@ -77,10 +85,17 @@
  * -------------------
  * Health is not configuration, and leaves the generation alone.
  *
- * RINGLB_CMD_SET_HEALTH [NAME BACKEND...]
- *	Sets the HEALTH of each backend, named by ADDR and PORT. Backends that
- *	are gone, and services that have no CHECK, are passed over. With or
- *	without attributes, it resets RINGLB_A_INFO_HEALTH_AGE.
+ * RINGLB_CMD_SET_HEALTH [NAME BACKEND...] [CHECKS_AT_ONCE]
+ *	Sets the HEALTH and REASON of each backend, named by ADDR and PORT.
+ *	Backends that are gone, and services that have no CHECKER, are passed
+ *	over. It is a heartbeat, which resets RINGLB_A_INFO_HEALTH_AGE, unless it
+ *	is of revision 3 and names a service that the daemon does not check.
+ *	Version 3: CHECKS_AT_ONCE promises, for RINGLB_HEALTH_STALE, that the
+ *	daemon knows the health "checking". While that holds, a backend of its
+ *	services that is added, or made active after a drain, is checking and has
+ *	an EPOCH. Only a report with that EPOCH counts, so the daemon sends the one
+ *	that it knew when it began the check. When the promise runs out, every
+ *	backend that is checking is up. A report of checking sets only the REASON.
  *
  * RINGLB_CMD_PIN NAME BACKEND CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT]
  *	Sends the next connection from that client to that backend, whatever
@@ -121,12 +136,14 @@
 #define _UAPI_RINGLB_H
 
 #define RINGLB_GENL_NAME	"ringlb"
-#define RINGLB_GENL_VERSION	2
+#define RINGLB_GENL_VERSION	3
 #define RINGLB_GENL_EVENTS	"events"
 
 #define RINGLB_NAME_SIZE	64	/* with the final NUL */
 #define RINGLB_ID_SIZE		64	/* with the final NUL */
-#define RINGLB_MAX_CHECK	2048
+#define RINGLB_REASON_SIZE	128	/* with the final NUL */
+#define RINGLB_MAX_CHECK	2048	/* CHECK and CHECK_MORE together */
+#define RINGLB_HEALTH_STALE	5000	/* without a heartbeat */
 #define RINGLB_MAX_SERVICES	65536
 #define RINGLB_MAX_BACKENDS	16384
 #define RINGLB_MAX_WEIGHT	65535
@@ -184,6 +201,8 @@ enum ringlb_attr {
 	RINGLB_A_SELECT,		/* u8, enum ringlb_select; shown */
 	RINGLB_A_OUTCOMES,		/* u8[], enum ringlb_outcome, for each FLOW */
 	RINGLB_A_SHARING,		/* u8, enum ringlb_sharing */
+	RINGLB_A_CHECKS_AT_ONCE,	/* flag */
+	RINGLB_A_PARTIAL,		/* flag */
 	__RINGLB_A_COUNT
 };
 
@@ -222,7 +241,7 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_VNODES,	/* u32; RINGLB_DEFAULT_VNODES */
 	RINGLB_A_SERVICE_SEED,		/* u32; 0 */
 	RINGLB_A_SERVICE_HASH,		/* u8, enum ringlb_hash; flow */
-	RINGLB_A_SERVICE_FASTPATH,	/* u8, 0 or 1; 0 */
+	RINGLB_A_SERVICE_FASTPATH,	/* u8, 1 if FASTPATH_MODE is on, else 0 */
 	RINGLB_A_SERVICE_IDLE_TIMEOUT,	/* u32, from 1; RINGLB_DEFAULT_*_IDLE */
 	RINGLB_A_SERVICE_SNAT,		/* u8, enum ringlb_snat; off */
 	RINGLB_A_SERVICE_SNAT_FIRST,	/* address, only with RINGLB_SNAT_RANGE */
@@ -232,9 +251,9 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_SLOW_START,	/* u32; 0 */
 	RINGLB_A_SERVICE_MODE,		/* u8, enum ringlb_mode; nat */
 	RINGLB_A_SERVICE_GUE_PORT,	/* u16; RINGLB_DEFAULT_GUE_PORT */
-	RINGLB_A_SERVICE_ADOPT,		/* u8, enum ringlb_adopt; hash */
+	RINGLB_A_SERVICE_ADOPT,		/* u8, ADOPT_MODE, with off for pass */
 	RINGLB_A_SERVICE_EXCLUSIVE,	/* u8, 0 or 1; 0 */
-	RINGLB_A_SERVICE_CHECK,		/* bytes that the kernel only stores; none */
+	RINGLB_A_SERVICE_CHECK,		/* bytes, stored for the checker; none */
 	/* Only from the kernel: */
 	RINGLB_A_SERVICE_FLOWS,		/* u32, open flows */
 	RINGLB_A_SERVICE_OVERFLOWS,	/* u64, flows sent on by the bound */
@@ -243,6 +262,18 @@ enum ringlb_service_attr {
 	/* Options again: */
 	RINGLB_A_SERVICE_MAX_FLOWS,	/* u32, open flows; 0, no limit */
 	RINGLB_A_SERVICE_SHARES_ALL,	/* flag, only from the kernel; see SET_SHARING */
+	RINGLB_A_SERVICE_FASTPATH_MODE,	/* u8, enum ringlb_fastpath; FASTPATH, else auto */
+	RINGLB_A_SERVICE_ADOPT_MODE,	/* u8, enum ringlb_adopt; ADOPT, else hash */
+	RINGLB_A_SERVICE_ALL_DOWN,	/* u8, enum ringlb_all_down; ignore */
+	RINGLB_A_SERVICE_ON_DOWN,	/* u8, enum ringlb_on_down; keep */
+	RINGLB_A_SERVICE_RETRY,		/* u8, 0 or 1; 0 */
+	RINGLB_A_SERVICE_GROUP,		/* string; none */
+	RINGLB_A_SERVICE_CHECK_MORE,	/* bytes of CHECK that older clients cannot read */
+	RINGLB_A_SERVICE_CHECKER,	/* u8, enum ringlb_checker; as CHECK suggests */
+	RINGLB_A_SERVICE_LEAVING,	/* flag */
+	/* Only from the kernel: */
+	RINGLB_A_SERVICE_ON_BACKUPS,	/* flag: new flows go to the backups */
+	RINGLB_A_SERVICE_ON_CHECKING,	/* flag: they go to backends that are checking */
 	__RINGLB_A_SERVICE_COUNT
 };
 
@@ -255,7 +286,7 @@ enum ringlb_backend_attr {
 	RINGLB_A_BACKEND_WEIGHT,	/* u16; 1 */
 	RINGLB_A_BACKEND_STATE,		/* u8, enum ringlb_state; as it runs */
 	RINGLB_A_BACKEND_DEADLINE,	/* u32, time left to drain; as it runs */
-	RINGLB_A_BACKEND_HEALTH,	/* u8, enum ringlb_health; not in a PUT */
+	RINGLB_A_BACKEND_HEALTH,	/* u8, enum ringlb_health; as it runs */
 	/* Only from the kernel: */
 	RINGLB_A_BACKEND_WARMTH,	/* u32, 0 to RINGLB_WARM */
 	RINGLB_A_BACKEND_FLOWS,		/* u32, open flows */
@@ -264,6 +295,13 @@ enum ringlb_backend_attr {
 	RINGLB_A_BACKEND_BYTES,		/* u64, from the IP header on */
 	RINGLB_A_BACKEND_REPLY_PACKETS,	/* u64 */
 	RINGLB_A_BACKEND_REPLY_BYTES,	/* u64 */
+	RINGLB_A_BACKEND_RETRIED,	/* u64, SYNs that it failed and another got */
+	/* In both directions again: */
+	RINGLB_A_BACKEND_BACKUP,	/* flag */
+	RINGLB_A_BACKEND_LEAVING,	/* flag */
+	RINGLB_A_BACKEND_EPOCH,		/* u32, not 0: it is checking, and HEALTH reads up */
+	RINGLB_A_BACKEND_REASON,	/* string, for its health; none */
+	RINGLB_A_BACKEND_DELETED,	/* flag, only in a PARTIAL put */
 	__RINGLB_A_BACKEND_COUNT
 };
 
@@ -330,6 +368,30 @@ enum ringlb_adopt {
 	RINGLB_ADOPT_HASH,
 	RINGLB_ADOPT_PROBE,
 	RINGLB_ADOPT_OFF,
+	RINGLB_ADOPT_PASS,
+};
+
+enum ringlb_fastpath {
+	RINGLB_FASTPATH_OFF,
+	RINGLB_FASTPATH_ON,
+	RINGLB_FASTPATH_AUTO,
+};
+
+enum ringlb_all_down {
+	RINGLB_ALL_DOWN_IGNORE,
+	RINGLB_ALL_DOWN_REFUSE,
+};
+
+enum ringlb_on_down {
+	RINGLB_ON_DOWN_KEEP,
+	RINGLB_ON_DOWN_RESET,
+};
+
+/* Who sets the health of a service's backends. */
+enum ringlb_checker {
+	RINGLB_CHECKER_NONE,		/* nobody, so they are up; no CHECK suggests this */
+	RINGLB_CHECKER_DAEMON,		/* a CHECK that starts with "check " suggests this */
+	RINGLB_CHECKER_EXTERNAL,
 };
 
 enum ringlb_state {
@@ -340,6 +402,7 @@ enum ringlb_state {
 enum ringlb_health {
 	RINGLB_HEALTH_UP,
 	RINGLB_HEALTH_DOWN,
+	RINGLB_HEALTH_CHECKING,		/* the kernel sends it as an EPOCH */
 };
 
 enum ringlb_flow_state {
@@ -381,6 +444,8 @@ enum ringlb_verdict {
 	RINGLB_VERDICT_DOWN,
 	RINGLB_VERDICT_WARMING,
 	RINGLB_VERDICT_FULL,
+	RINGLB_VERDICT_CHECKING,
+	RINGLB_VERDICT_STANDBY,		/* a backup that is not needed */
 };
 
 enum ringlb_event {
@@ -388,7 +453,7 @@ enum ringlb_event {
 	RINGLB_EVENT_SERVICE_CHANGED,	/* its own options, not its backends */
 	RINGLB_EVENT_SERVICE_DELETED,	/* with no event for each backend */
 	RINGLB_EVENT_BACKEND_ADDED,
-	RINGLB_EVENT_BACKEND_CHANGED,	/* weight, id, state or deadline */
+	RINGLB_EVENT_BACKEND_CHANGED,	/* any of its settings */
 	RINGLB_EVENT_BACKEND_DELETED,
 	RINGLB_EVENT_BACKEND_HEALTH,
 	RINGLB_EVENT_BACKEND_DRAINED,

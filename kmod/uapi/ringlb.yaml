@@ -3,7 +3,7 @@
 name: ringlb
 protocol: genetlink-legacy
 uapi-header: linux/ringlb.h
-version: 2
+version: 3
 kernel-policy: per-op
 doc: |
   TCP and UDP load balancing by consistent hashing. The UAPI header has the
@@ -22,13 +22,25 @@ definitions:
     entries: [nat, dr, ipip, gue]
   - name: adopt
     type: enum
-    entries: [hash, probe, "off"]
+    entries: [hash, probe, "off", pass]
+  - name: fastpath
+    type: enum
+    entries: ["off", "on", auto]
+  - name: all-down
+    type: enum
+    entries: [ignore, refuse]
+  - name: on-down
+    type: enum
+    entries: [keep, reset]
+  - name: checker
+    type: enum
+    entries: [none, daemon, external]
   - name: state
     type: enum
     entries: [active, draining]
   - name: health
     type: enum
-    entries: [up, down]
+    entries: [up, down, checking]
   - name: flow-state
     type: enum
     name-prefix: ringlb-flow-
@@ -44,7 +56,7 @@ definitions:
     entries: [entered, known, no-service, no-backend, no-room, clash, expired]
   - name: verdict
     type: enum
-    entries: [takes, draining, down, warming, full]
+    entries: [takes, draining, down, warming, full, checking, standby]
   - name: event
     type: enum
     entries: [service-added, service-changed, service-deleted, backend-added,
@@ -114,7 +126,9 @@ attribute-sets:
 
       - {name: select, type: u8, enum: select}
       - {name: outcomes, type: binary}
-      - {name: sharing, type: u8, enum: sharing}
+      - {name: sharing, type: u8, enum: sharing}      - {name: checks-at-once, type: flag}
+      - {name: partial, type: flag}
+
   - name: limits
     name-prefix: ringlb-a-limits-
     attributes:
@@ -166,7 +180,18 @@ attribute-sets:
       - {name: generation, type: u32}
       - {name: max-flows, type: u32, checks: {max: 268435456}}
 
-      - {name: shares-all, type: flag}
+      - {name: shares-all, type: flag}      - {name: fastpath-mode, type: u8, enum: fastpath}
+      - {name: adopt-mode, type: u8, enum: adopt}
+      - {name: all-down, type: u8, enum: all-down}
+      - {name: on-down, type: u8, enum: on-down}
+      - {name: retry, type: u8, checks: {max: 1}}
+      - {name: group, type: string, checks: {max-len: 63}}
+      - {name: check-more, type: binary, checks: {max-len: 2048}}
+      - {name: checker, type: u8, enum: checker}
+      - {name: leaving, type: flag}
+      - {name: on-backups, type: flag}
+      - {name: on-checking, type: flag}
+
   - name: backend
     name-prefix: ringlb-a-backend-
     attributes:
@@ -185,6 +210,12 @@ attribute-sets:
       - {name: bytes, type: u64}
       - {name: reply-packets, type: u64}
       - {name: reply-bytes, type: u64}
+      - {name: retried, type: u64}
+      - {name: backup, type: flag}
+      - {name: leaving, type: flag}
+      - {name: epoch, type: u32}
+      - {name: reason, type: string, checks: {max-len: 127}}
+      - {name: deleted, type: flag}
 
   - name: flow
     name-prefix: ringlb-a-flow-
@@ -309,7 +340,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [name, backend]
+          attributes: [name, backend, checks-at-once]
 
     - name: pin
       doc: Send a client's next connection to one backend.

@@ -43,7 +43,7 @@ TEST(every_option_survives_netlink)
 		struct nlmsghdr *message = new_message();
 		struct service received;
 
-		attr_put_service(message, service);
+		attr_put_service(message, service, RINGLB_GENL_VERSION);
 		attr_get_service(first_attribute(message), &received);
 		received.backends = service->backends;
 		received.count = service->count;

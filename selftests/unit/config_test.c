@@ -111,7 +111,7 @@ TEST(a_bad_word_is_named_with_its_line_and_its_mend)
 		{ WEB "mark 010", 1, "'010'", "leading zero" },
 		{ WEB "seed 18446744073709551617", 1, "out of range", "4294967295" },
 		{ WEB "seed random", 1, "'random'", "give a number" },
-		{ WEB "fastpath yes", 1, "'yes'", "off or on" },
+		{ WEB "fastpath yes", 1, "'yes'", "off, on or auto" },
 		{ WEB "idle-timeout 30", 1, "'30'", "30s" },
 		{ WEB "slow-start 1.5s", 1, "'1.5s'", "whole number" },
 		{ WEB "slow-start 8d", 1, "'8d'", "to 7d" },

@@ -5,57 +5,101 @@
 #include <sys/param.h>
 
 #include "model/options.h"
+#include "shared/text.h"
 
 static void put_address(struct nlmsghdr *message, u16 type, const struct address *address)
 {
 	mnl_attr_put(message, type, address->words * sizeof(__be32), address->word);
 }
 
-static void put_option(struct nlmsghdr *message, const struct service_option *option, u32 value)
+static void put_flag_if(struct nlmsghdr *message, u16 type, bool set)
 {
-	if (option->width == sizeof(u8))
-		mnl_attr_put_u8(message, option->attribute, value);
-	else if (option->width == sizeof(u16))
-		mnl_attr_put_u16(message, option->attribute, value);
-	else
-		mnl_attr_put_u32(message, option->attribute, value);
+	if (set)
+		mnl_attr_put(message, type, 0, "");
 }
 
-static void put_options(struct nlmsghdr *message, const struct service *service)
+static void put_option(struct nlmsghdr *message, const struct service_option *option, u32 value,
+		       u32 revision)
+{
+	u16 type = revision < option->revision ? option->former : option->attribute;
+
+	if (option->width == sizeof(u8))
+		mnl_attr_put_u8(message, type, value);
+	else if (option->width == sizeof(u16))
+		mnl_attr_put_u16(message, type, value);
+	else
+		mnl_attr_put_u32(message, type, value);
+}
+
+/* The words that older clients cannot read go apart, so that they can still read the rest. */
+static void put_check(struct nlmsghdr *message, const struct service *service, u32 revision)
+{
+	char stored[RINGLB_MAX_CHECK + 1];
+	size_t length = options_store(service, stored), former;
+
+	if (!length)
+		return;
+	former = options_store_former(service);
+	if (former)
+		mnl_attr_put(message, RINGLB_A_SERVICE_CHECK, former, stored);
+	if (length > former)
+		mnl_attr_put(message, RINGLB_A_SERVICE_CHECK_MORE, length - former, stored + former);
+	if (revision >= VERSION_TIERS)
+		mnl_attr_put_u8(message, RINGLB_A_SERVICE_CHECKER, options_checker(&service->options));
+}
+
+static void put_options(struct nlmsghdr *message, const struct service *service, u32 revision)
 {
 	const struct options *options = &service->options;
-	char stored[RINGLB_MAX_CHECK + 1];
-	size_t length = options_store(service, stored);
 	struct options defaults;
 
 	options_init(&defaults, service->protocol);
 	for_each_option(option)
 		if (option->width && !option_equal(option, options, &defaults))
-			put_option(message, option, option_get(option, options));
+			put_option(message, option, option_get(option, options), revision);
 	if (options->snat == RINGLB_SNAT_RANGE) {
 		put_address(message, RINGLB_A_SERVICE_SNAT_FIRST, &options->snat_first);
 		put_address(message, RINGLB_A_SERVICE_SNAT_LAST, &options->snat_last);
 	}
-	if (length)
-		mnl_attr_put(message, RINGLB_A_SERVICE_CHECK, length, stored);
+	if (*options->group)
+		mnl_attr_put_strz(message, RINGLB_A_SERVICE_GROUP, options->group);
+	put_flag_if(message, RINGLB_A_SERVICE_LEAVING, service->leaving);
+	put_check(message, service, revision);
+}
+
+/* The word for something in @service that is newer than @revision, or NULL. */
+static const char *too_new(const struct service *service, u32 revision)
+{
+	struct options defaults;
+
+	options_init(&defaults, service->protocol);
+	for_each_option(option)
+		if (option_revision(option, &service->options) > revision &&
+		    !option_equal(option, &service->options, &defaults))
+			return option->word;
+	if (revision >= VERSION_TIERS)
+		return NULL;
+	for_each_backend(backend, service) {
+		if (backend->leaving)
+			return "drain-removed";
+		if (backend->backup || backend->sets_health)
+			return backend->backup ? "backup" : "health";
+	}
+	return service->leaving ? "drain-removed" : NULL;
 }
 
 int attr_check_revision(const struct service *service, u32 revision, struct error *err)
 {
-	struct options defaults;
+	const char *word = revision < RINGLB_GENL_VERSION ? too_new(service, revision) : NULL;
 
-	if (revision >= RINGLB_GENL_VERSION)
+	if (!word)
 		return 0;
-	options_init(&defaults, service->protocol);
-	for_each_option(option)
-		if (option->revision > revision && !option_equal(option, &service->options, &defaults))
-			return failure(err, EOPNOTSUPP,
-				       "service '%s' has '%s', which the loaded module is too old for; load the new one with 'ringlb-reload'",
-				       service->name, option->word);
-	return 0;
+	return failure(err, EOPNOTSUPP,
+		       "service '%s' has '%s', which the loaded module is too old for; load the new one with 'ringlb-reload'",
+		       service->name, word);
 }
 
-void attr_put_service(struct nlmsghdr *message, const struct service *service)
+void attr_put_service(struct nlmsghdr *message, const struct service *service, u32 revision)
 {
 	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_SERVICE);
 
@@ -64,7 +108,7 @@ void attr_put_service(struct nlmsghdr *message, const struct service *service)
 	put_address(message, RINGLB_A_SERVICE_ADDR, &service->at.address);
 	mnl_attr_put_u16(message, RINGLB_A_SERVICE_PORT, service->at.port);
 	mnl_attr_put_u16(message, RINGLB_A_SERVICE_PORT_END, service->port_end);
-	put_options(message, service);
+	put_options(message, service, revision);
 	mnl_attr_nest_end(message, nest);
 }
 
@@ -90,16 +134,39 @@ void attr_put_backend(struct nlmsghdr *message, const struct backend *backend)
 		mnl_attr_put_u8(message, RINGLB_A_BACKEND_STATE, backend->state);
 	if (backend->sets_deadline)
 		mnl_attr_put_u32(message, RINGLB_A_BACKEND_DEADLINE, backend->deadline);
+	if (backend->sets_health)
+		mnl_attr_put_u8(message, RINGLB_A_BACKEND_HEALTH, backend->status.health);
+	put_flag_if(message, RINGLB_A_BACKEND_BACKUP, backend->backup);
+	put_flag_if(message, RINGLB_A_BACKEND_LEAVING, backend->leaving);
 	mnl_attr_nest_end(message, nest);
 }
 
-void attr_put_health(struct nlmsghdr *message, const struct endpoint *at,
-		     const enum ringlb_health *health)
+void attr_put_endpoint(struct nlmsghdr *message, const struct endpoint *at)
 {
-	struct nlattr *nest = start_backend(message, at);
+	mnl_attr_nest_end(message, start_backend(message, at));
+}
 
-	if (health)
-		mnl_attr_put_u8(message, RINGLB_A_BACKEND_HEALTH, *health);
+/* A reason may quote a backend, or be cut within a character. The kernel would refuse either. */
+static void put_reason(struct nlmsghdr *message, const char *reason)
+{
+	char line[RINGLB_REASON_SIZE];
+
+	snprintf(line, sizeof(line), "%s", reason);
+	for (char *bad = line; *(bad += ringlb_printable_length(bad));)
+		*bad = '?';
+	mnl_attr_put_strz(message, RINGLB_A_BACKEND_REASON, line);
+}
+
+void attr_put_health(struct nlmsghdr *message, const struct backend *backend, u32 revision)
+{
+	struct nlattr *nest = start_backend(message, &backend->at);
+	const struct backend_status *status = &backend->status;
+
+	mnl_attr_put_u8(message, RINGLB_A_BACKEND_HEALTH, status->health);
+	if (status->epoch && revision >= VERSION_TIERS)
+		mnl_attr_put_u32(message, RINGLB_A_BACKEND_EPOCH, status->epoch);
+	if (*status->reason && revision >= VERSION_TIERS)
+		put_reason(message, status->reason);
 	mnl_attr_nest_end(message, nest);
 }
 
@@ -150,24 +217,44 @@ static struct endpoint get_endpoint(const struct nlattr *const *address)
 	return (struct endpoint){ get_address(address[0]), netlink_number(address[1]) };
 }
 
+static void get_check(const struct nlattr *const *table, struct service *service)
+{
+	char stored[RINGLB_MAX_CHECK + 1];
+	size_t length = get_bytes(table[RINGLB_A_SERVICE_CHECK], stored, sizeof(stored));
+
+	if (length && length < sizeof(stored) && table[RINGLB_A_SERVICE_CHECK_MORE])
+		stored[length++] = ' ';
+	length += get_bytes(table[RINGLB_A_SERVICE_CHECK_MORE], stored + length,
+			    sizeof(stored) - length);
+	if (length)
+		service->status.unreadable_check = !options_load(&service->options, stored, length);
+}
+
+/* In a module that has only an option's former attribute, 0 is its default. */
+static void get_option(const struct nlattr *const *table, const struct service_option *option,
+		       struct options *options)
+{
+	if (table[option->attribute])
+		option_put(option, options, netlink_number(table[option->attribute]));
+	else if (option->former && netlink_number(table[option->former]))
+		option_put(option, options, netlink_number(table[option->former]));
+}
+
 static void get_options(const struct nlattr *const *table, struct service *service)
 {
-	const struct nlattr *stored = table[RINGLB_A_SERVICE_CHECK];
 	const struct nlattr *first = table[RINGLB_A_SERVICE_SNAT_FIRST];
 	struct options *options = &service->options;
 
 	options_init(options, service->protocol);
 	for_each_option(option)
-		if (option->width && table[option->attribute])
-			option_put(option, options, netlink_number(table[option->attribute]));
+		if (option->width)
+			get_option(table, option, options);
 	if (options->snat == RINGLB_SNAT_RANGE) {
 		options->snat_first = get_address(first);
 		options->snat_last = get_address(table[RINGLB_A_SERVICE_SNAT_LAST] ?: first);
 	}
-	if (stored && mnl_attr_get_payload_len(stored))
-		service->status.unreadable_check = !options_load(options,
-								 mnl_attr_get_payload(stored),
-								 mnl_attr_get_payload_len(stored));
+	get_name(table[RINGLB_A_SERVICE_GROUP], options->group);
+	get_check(table, service);
 }
 
 void attr_get_service(const struct nlattr *nest, struct service *service)
@@ -180,10 +267,13 @@ void attr_get_service(const struct nlattr *nest, struct service *service)
 		.at = get_endpoint(&table[RINGLB_A_SERVICE_ADDR]),
 		.port_end = netlink_number(table[RINGLB_A_SERVICE_PORT_END] ?:
 					   table[RINGLB_A_SERVICE_PORT]),
+		.leaving = table[RINGLB_A_SERVICE_LEAVING],
 		.status.generation = netlink_number(table[RINGLB_A_SERVICE_GENERATION]),
 		.status.flows = netlink_number(table[RINGLB_A_SERVICE_FLOWS]),
 		.status.overflows = netlink_number(table[RINGLB_A_SERVICE_OVERFLOWS]),
 		.status.health_ignored = table[RINGLB_A_SERVICE_HEALTH_IGNORED],
+		.status.on_checking = table[RINGLB_A_SERVICE_ON_CHECKING],
+		.status.on_backups = table[RINGLB_A_SERVICE_ON_BACKUPS],
 	};
 	get_name(table[RINGLB_A_SERVICE_NAME], service->name);
 	get_options(table, service);
@@ -199,10 +289,13 @@ void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 		.at = get_endpoint(&table[RINGLB_A_BACKEND_ADDR]),
 		.weight = weight ? netlink_number(weight) : 1,
 		.state = netlink_number(table[RINGLB_A_BACKEND_STATE]),
+		.backup = table[RINGLB_A_BACKEND_BACKUP],
+		.leaving = table[RINGLB_A_BACKEND_LEAVING],
 		.has_deadline = table[RINGLB_A_BACKEND_DEADLINE],
 		.deadline = netlink_number(table[RINGLB_A_BACKEND_DEADLINE]),
 		.status = {
 			.health = netlink_number(table[RINGLB_A_BACKEND_HEALTH]),
+			.epoch = netlink_number(table[RINGLB_A_BACKEND_EPOCH]),
 			.warmth = netlink_number(table[RINGLB_A_BACKEND_WARMTH]),
 			.flows = netlink_number(table[RINGLB_A_BACKEND_FLOWS]),
 			.placed = netlink_number(table[RINGLB_A_BACKEND_PLACED]),
@@ -210,9 +303,13 @@ void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 			.bytes = netlink_number(table[RINGLB_A_BACKEND_BYTES]),
 			.reply_packets = netlink_number(table[RINGLB_A_BACKEND_REPLY_PACKETS]),
 			.reply_bytes = netlink_number(table[RINGLB_A_BACKEND_REPLY_BYTES]),
+			.retried = netlink_number(table[RINGLB_A_BACKEND_RETRIED]),
 		},
 	};
 	get_name(table[RINGLB_A_BACKEND_ID], backend->id);
+	get_bytes(table[RINGLB_A_BACKEND_REASON], backend->status.reason, RINGLB_REASON_SIZE - 1);
+	if (backend->status.epoch)
+		backend->status.health = RINGLB_HEALTH_CHECKING;
 }
 
 void attr_get_limits(const struct nlattr *nest, struct limits *limits)

@@ -4,15 +4,19 @@
 #define RINGLB_ATTR_H
 
 #include "client/client.h"
+
+#define VERSION_CHANGES	2	/* brought GET_CHANGES, SINCE and REPLACE */
+#define VERSION_TIERS	3	/* brought backups, checking, leaving and partial puts */
 #include "client/netlink.h"
 
 /* Fails if @service uses an option that a module of this revision does not have. */
 int attr_check_revision(const struct service *service, u32 revision, struct error *err);
-void attr_put_service(struct nlmsghdr *message, const struct service *service);
+void attr_put_service(struct nlmsghdr *message, const struct service *service, u32 revision);
 void attr_put_backend(struct nlmsghdr *message, const struct backend *backend);
 /* With no @health, it only names the backend. */
-void attr_put_health(struct nlmsghdr *message, const struct endpoint *at,
-		     const enum ringlb_health *health);
+/* Names a backend, and says nothing of it. */
+void attr_put_endpoint(struct nlmsghdr *message, const struct endpoint *at);
+void attr_put_health(struct nlmsghdr *message, const struct backend *backend, u32 revision);
 void attr_put_limits(struct nlmsghdr *message, const struct limits *limits);
 void attr_put_query(struct nlmsghdr *message, const struct query *query);
 

@@ -8,7 +8,6 @@
 #include "model/plan.h"
 
 #define READ_ATTEMPTS	100
-#define VERSION_CHANGES	2	/* brought GET_CHANGES, SINCE and REPLACE */
 
 struct flow_reader {
 	flow_fn *handle;
@@ -221,7 +220,7 @@ static int stage_service(struct client *client, const struct service *service, u
 	if (attr_check_revision(service, client->version, err) ||
 	    stage(client, RINGLB_CMD_PUT_SERVICE, staged, err))
 		return -1;
-	attr_put_service(client->message, service);
+	attr_put_service(client->message, service, client->version);
 	for_each_backend(backend, service) {
 		if (!netlink_has_room(client) && stage(client, RINGLB_CMD_PUT_BACKENDS, staged, err))
 			return -1;
@@ -286,11 +285,20 @@ int client_set_health(struct client *client, const char *name, const struct back
 		if (name)
 			mnl_attr_put_strz(message, RINGLB_A_NAME, name);
 		for (; sent < count && netlink_has_room(client); sent++)
-			attr_put_health(message, &backends[sent].at, &backends[sent].status.health);
+			attr_put_health(message, &backends[sent], client->version);
 		if (netlink_talk(client, NULL, NULL, err))
 			return -1;
 	} while (sent < count);
 	return 0;
+}
+
+int client_heartbeat(struct client *client, struct error *err)
+{
+	struct nlmsghdr *message = netlink_start(client, RINGLB_CMD_SET_HEALTH, NLM_F_ACK);
+
+	if (client->version >= VERSION_TIERS)
+		mnl_attr_put(message, RINGLB_A_CHECKS_AT_ONCE, 0, "");
+	return netlink_talk(client, NULL, NULL, err);
 }
 
 int client_pin(struct client *client, const struct query *query, const struct endpoint *backend,
@@ -299,7 +307,7 @@ int client_pin(struct client *client, const struct query *query, const struct en
 	struct nlmsghdr *message = netlink_start(client, RINGLB_CMD_PIN, NLM_F_ACK);
 
 	attr_put_query(message, query);
-	attr_put_health(message, backend, NULL);
+	attr_put_endpoint(message, backend);
 	return netlink_talk(client, NULL, NULL, err);
 }
 

@@ -6,7 +6,7 @@
 #include "client/netlink.h"
 #include "model/config.h"
 
-#define HEALTH_STALE_MS		5000
+#define HEALTH_STALE_MS		RINGLB_HEALTH_STALE
 #define MAX_PREFERENCES		16
 
 struct plan;
@@ -108,9 +108,11 @@ int client_lookup(struct client *client, const struct query *query, struct looku
 int client_commit(struct client *client, const struct plan *plan, struct commit commit,
 		  struct error *err);
 
-/* Sends the status.health of each backend. With no @name it is just a heartbeat. */
+/* Sends the health, epoch and reason in each backend's status. */
 int client_set_health(struct client *client, const char *name, const struct backend *backends,
 		      size_t count, struct error *err);
+/* Says that ringd is alive, and checks at once each backend that is 'checking'. */
+int client_heartbeat(struct client *client, struct error *err);
 int client_pin(struct client *client, const struct query *query, const struct endpoint *backend,
 	       struct error *err);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/config.h"
 
-#include "shared/rules.h"
+#include "shared/tier.h"
 
 struct text backend_identity(const struct backend *backend)
 {
@@ -98,23 +98,61 @@ static struct ringlb_standing standing(const struct backend *backend)
 	return (struct ringlb_standing){
 		.weight = backend->weight,
 		.draining = backend->state != RINGLB_STATE_ACTIVE,
-		.down = backend->status.health != RINGLB_HEALTH_UP,
+		.tier = { backend->backup, backend->status.health },
+	};
+}
+
+static struct ringlb_tier serving_tier(const struct service_status *status)
+{
+	if (status->health_ignored)
+		return (struct ringlb_tier){ status->on_backups, RINGLB_HEALTH_DOWN };
+	return (struct ringlb_tier){
+		status->on_backups, status->on_checking ? RINGLB_HEALTH_CHECKING : RINGLB_HEALTH_UP
 	};
 }
 
 /* Whether it takes new flows, warm-up and the bound aside. */
 bool service_takes(const struct service *service, const struct backend *backend)
 {
-	return ringlb_is_usable(standing(backend), service->status.health_ignored);
+	return ringlb_is_usable(standing(backend), serving_tier(&service->status));
+}
+
+bool service_resets(const struct service *service, const struct backend *backend)
+{
+	return service->options.on_down == RINGLB_ON_DOWN_RESET &&
+	       ringlb_is_out(standing(backend).tier, serving_tier(&service->status));
+}
+
+size_t service_usable_count(const struct service *service)
+{
+	size_t count = 0;
+
+	for_each_backend(backend, service)
+		count += service_takes(service, backend);
+	return service->status.health_ignored ? 0 : count;
+}
+
+size_t service_healthy_count(const struct service *service)
+{
+	size_t count = 0;
+
+	for_each_backend(backend, service)
+		count += backend->status.health == RINGLB_HEALTH_UP;
+	return count;
 }
 
 void service_judge_health(struct service *service)
 {
 	struct ringlb_census census = {};
+	struct ringlb_tier tier;
 
 	for_each_backend(backend, service)
 		ringlb_census_add(&census, standing(backend));
-	service->status.health_ignored = ringlb_health_is_ignored(census);
+	tier = ringlb_serving_tier(&census, service->options.all_down,
+				   serving_tier(&service->status));
+	service->status.on_backups = tier.backup;
+	service->status.on_checking = tier.health == RINGLB_HEALTH_CHECKING;
+	service->status.health_ignored = tier.health == RINGLB_HEALTH_DOWN;
 }
 
 struct ringlb_span service_span(const struct service *service)
@@ -132,7 +170,7 @@ struct ringlb_options service_shared(const struct service *service)
 		.snat_last = address_shared(&service->options.snat_last),
 		.port = service->at.port,
 		.port_end = service->port_end,
-		.check_len = options_need_ringd(&service->options),
+		.checker = options_checker(&service->options),
 		.protocol = service->protocol,
 		RINGLB_OPTIONS(COPY_OPTION)
 	};
@@ -240,6 +278,13 @@ void config_free(struct config *config)
 bool options_need_ringd(const struct options *options)
 {
 	return options->check.method.kind != CHECK_NONE || options->announce;
+}
+
+enum ringlb_checker options_checker(const struct options *options)
+{
+	if (check_is(&options->check, KINDS_RUN))
+		return RINGLB_CHECKER_DAEMON;
+	return check_is(&options->check, KIND(NONE)) ? RINGLB_CHECKER_NONE : RINGLB_CHECKER_EXTERNAL;
 }
 
 bool limits_equal(const struct limits *a, const struct limits *b)

@@ -17,6 +17,7 @@
 /* Reported by the kernel; all 0 for a backend that does not run. */
 struct backend_status {
 	enum ringlb_health health;
+	u32 epoch;			/* not 0 while it is checking; a verdict must echo it */
 	u32 warmth;
 	u32 flows;
 	u64 placed;
@@ -24,15 +25,20 @@ struct backend_status {
 	u64 bytes;
 	u64 reply_packets;
 	u64 reply_bytes;
+	u64 retried;
+	char reason[RINGLB_REASON_SIZE];	/* for its health; may be empty */
 };
 
 struct backend {
 	struct endpoint at;
 	char id[RINGLB_ID_SIZE];	/* empty for none */
 	u16 weight;
+	bool backup;
+	bool leaving;			/* it drains, and then the kernel deletes it */
 	bool has_deadline;
 	bool sets_deadline;		/* or else a change keeps the running one */
 	bool sets_state;		/* likewise */
+	bool sets_health;		/* likewise, of status.health */
 	bool restates;			/* a version 1 module would inherit the wrong state */
 	bool respelled;			/* in a plan: it runs with former_port */
 	u16 former_port;
@@ -46,11 +52,8 @@ struct options {
 	RINGLB_OPTIONS(RINGLB_OPTION_FIELD)
 	struct address snat_first;	/* these only for RINGLB_SNAT_RANGE */
 	struct address snat_last;
-	/*
-	 * These two share RINGLB_A_SERVICE_CHECK, and the kernel takes a service
-	 * that has those bytes for a checked one. So when they hold 'announce'
-	 * but no check, ringd must mark every backend up.
-	 */
+	char group[RINGLB_NAME_SIZE];	/* empty for none */
+	/* The kernel stores these two as words, for ringd. */
 	struct check check;
 	bool announce;
 };
@@ -59,7 +62,9 @@ struct service_status {
 	u32 generation;			/* of the change that last named it */
 	u32 flows;
 	u64 overflows;
-	bool health_ignored;
+	bool health_ignored;		/* new flows go to backends that are down */
+	bool on_checking;		/* they go to backends that are checking */
+	bool on_backups;
 	bool unreadable_check;		/* another program stored those bytes */
 };
 
@@ -69,6 +74,7 @@ struct service {
 	struct endpoint at;
 	u16 port_end;
 	struct options options;
+	bool leaving;			/* the kernel deletes it with its last backend */
 	struct backend *backends;	/* by address and port, once sorted */
 	size_t count;
 	unsigned int line;
@@ -102,10 +108,16 @@ const struct backend **service_by_identity(const struct service *service);
 u64 service_weight(const struct service *service);
 u64 service_vnodes(const struct service *service);
 bool service_takes(const struct service *service, const struct backend *backend);
-/* Works out status.health_ignored. */
+/* Whether 'on-down reset' ends the flows of @backend. */
+bool service_resets(const struct service *service, const struct backend *backend);
+/* The backends that take new flows; none while the checks are ignored. */
+size_t service_usable_count(const struct service *service);
+/* Those that are up, whatever their state. */
+size_t service_healthy_count(const struct service *service);
+/* Works out which backends take new flows, in the service's status. */
 void service_judge_health(struct service *service);
 struct ringlb_span service_span(const struct service *service);
-/* As the rules in kmod/shared/ take it. It has no name, and check_len is only 0 or 1. */
+/* As the rules in kmod/shared/ take it. It has no name or group. */
 struct ringlb_options service_shared(const struct service *service);
 /* By protocol, address and first port. */
 int service_compare_place(const struct service *a, const struct service *b);
@@ -126,6 +138,7 @@ void config_free(struct config *config);
 
 /* Whether the kernel stores words for ringd: see struct options. */
 bool options_need_ringd(const struct options *options);
+enum ringlb_checker options_checker(const struct options *options);
 bool limits_equal(const struct limits *a, const struct limits *b);
 
 #endif

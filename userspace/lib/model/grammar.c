@@ -71,14 +71,37 @@ static int parse_state(struct words *words, struct backend *backend)
 		return -1;
 	backend->state = state;
 	backend->sets_state = true;
+	backend->leaving = false;
+	return 0;
+}
+
+static int parse_backup(struct words *words, struct backend *backend)
+{
+	int backup = words_choose(words, "a value of 'backup'", switch_names);
+
+	backend->backup = backup > 0;
+	return backup < 0 ? -1 : 0;
+}
+
+static int parse_health(struct words *words, struct backend *backend)
+{
+	const char *const verdicts[] = {
+		health_names[RINGLB_HEALTH_UP], health_names[RINGLB_HEALTH_DOWN], NULL
+	};
+	int health = words_choose(words, "a health", verdicts);
+
+	if (health < 0)
+		return -1;
+	backend->status.health = health;
+	backend->sets_health = true;
 	return 0;
 }
 
 int parse_backend_options(struct words *words, struct backend *backend)
 {
-	static const char *const keywords[] = { "weight", "id", "state", NULL };
+	static const char *const keywords[] = { "weight", "id", "state", "backup", "health", NULL };
 	static int (*const parsers[])(struct words *, struct backend *) = {
-		parse_weight, parse_id, parse_state
+		parse_weight, parse_id, parse_state, parse_backup, parse_health
 	};
 	u32 seen = 0;
 
@@ -183,6 +206,10 @@ void backend_write(FILE *out, const struct backend *backend)
 		fprintf(out, " id %s", backend->id);
 	if (backend->state != RINGLB_STATE_ACTIVE)
 		fprintf(out, " state %s", name_of(state_names, backend->state));
+	if (backend->backup)
+		fputs(" backup on", out);
+	if (backend->sets_health)
+		fprintf(out, " health %s", name_of(health_names, backend->status.health));
 }
 
 void service_write(FILE *out, const struct service *service)

@@ -7,7 +7,12 @@ const char *const adopt_names[] = {
 	[RINGLB_ADOPT_HASH] = "hash",
 	[RINGLB_ADOPT_PROBE] = "probe",
 	[RINGLB_ADOPT_OFF] = "off",
+	[RINGLB_ADOPT_PASS] = "pass",
 	NULL
+};
+
+const char *const all_down_names[] = {
+	[RINGLB_ALL_DOWN_IGNORE] = "ignore", [RINGLB_ALL_DOWN_REFUSE] = "refuse", NULL
 };
 
 const char *const event_names[] = {
@@ -21,6 +26,11 @@ const char *const event_names[] = {
 	[RINGLB_EVENT_BACKEND_DRAINED] = "backend_drained",
 	[RINGLB_EVENT_LIMITS] = "limits",
 	NULL
+};
+
+const char *const fastpath_names[] = {
+	[RINGLB_FASTPATH_OFF] = "off", [RINGLB_FASTPATH_ON] = "on",
+	[RINGLB_FASTPATH_AUTO] = "auto", NULL
 };
 
 const char *const flow_state_names[] = {
@@ -37,12 +47,17 @@ const char *const hash_names[] = {
 };
 
 const char *const health_names[] = {
-	[RINGLB_HEALTH_UP] = "up", [RINGLB_HEALTH_DOWN] = "down", NULL
+	[RINGLB_HEALTH_UP] = "up", [RINGLB_HEALTH_DOWN] = "down",
+	[RINGLB_HEALTH_CHECKING] = "checking", NULL
 };
 
 const char *const mode_names[] = {
 	[RINGLB_MODE_NAT] = "nat", [RINGLB_MODE_DR] = "dr",
 	[RINGLB_MODE_IPIP] = "ipip", [RINGLB_MODE_GUE] = "gue", NULL
+};
+
+const char *const on_down_names[] = {
+	[RINGLB_ON_DOWN_KEEP] = "keep", [RINGLB_ON_DOWN_RESET] = "reset", NULL
 };
 
 const char *const snat_names[] = {
@@ -65,6 +80,8 @@ const char *const verdict_names[] = {
 	[RINGLB_VERDICT_DOWN] = "down",
 	[RINGLB_VERDICT_WARMING] = "warming",
 	[RINGLB_VERDICT_FULL] = "full",
+	[RINGLB_VERDICT_CHECKING] = "checking",
+	[RINGLB_VERDICT_STANDBY] = "standby",
 	NULL
 };
 

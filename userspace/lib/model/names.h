@@ -6,11 +6,14 @@
 #include "util/base.h"
 
 extern const char *const adopt_names[];
+extern const char *const all_down_names[];
 extern const char *const event_names[];
+extern const char *const fastpath_names[];
 extern const char *const flow_state_names[];
 extern const char *const hash_names[];
 extern const char *const health_names[];
 extern const char *const mode_names[];
+extern const char *const on_down_names[];
 extern const char *const snat_names[];
 extern const char *const state_names[];
 extern const char *const switch_names[];

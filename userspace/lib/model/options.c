@@ -17,8 +17,24 @@
 	{ __VA_ARGS__, FIELD(check.field), .kinds = (fitting), .revision = (since) },
 #define DEFAULT(id, revision, type, field, bits, min, max, otherwise, ...) .field = (otherwise),
 
+static int parse_group(struct words *words, void *group)
+{
+	memset(group, 0, RINGLB_NAME_SIZE);
+	return words_accept(words, "none") ? 0 : parse_name(words, "a group's name", group);
+}
+
+static void group_write(FILE *out, const void *group)
+{
+	fputs(group, out);
+}
+
+static const struct value_form group_form = { parse_group, group_write };
+
 const struct service_option service_options[] = {
 	RINGLB_OPTIONS(SHARED_OPTION)
+	{ "group", "NAME|none", "who owns the service; see 'apply' (none)",
+	  FIELD(group), .type = OPTION_FORM, .form = &group_form, .zero = "none",
+	  .attribute = RINGLB_A_SERVICE_GROUP, .revision = 3 },
 	{ "check", CHECK_SYNTAX, "what ringd checks (none); TEXT may be hex:00ff",
 	  FIELD(check.method), .type = OPTION_METHOD },
 	CHECK_SETTINGS(CHECK_OPTION)
@@ -224,8 +240,33 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 		fprintf(out, "%u", value);
 }
 
+u32 option_revision(const struct service_option *option, const struct options *options)
+{
+	if (option->former && option_get(option, options) <= option->former_max)
+		return 1;
+	if ((option->type == OPTION_METHOD || option->kinds) &&
+	    !check_is(&options->check, KINDS_RELEASE_1))
+		return 3;
+	return option->revision ?: 1;
+}
+
+enum selection {
+	ALL_OPTIONS,
+	STORED_FORMER,
+	STORED_NEWER,
+};
+
+static bool is_selected(const struct service_option *option, const struct options *options,
+			enum selection selection)
+{
+	if (selection == ALL_OPTIONS)
+		return true;
+	return !option->attribute &&
+	       (option_revision(option, options) > 1) == (selection == STORED_NEWER);
+}
+
 /* A check's timing is always spelled out, so that every reader agrees on it. */
-static void write_some(FILE *out, const struct service *service, bool only_stored)
+static void write_some(FILE *out, const struct service *service, enum selection selection)
 {
 	const struct options *options = &service->options;
 	struct options defaults;
@@ -234,7 +275,7 @@ static void write_some(FILE *out, const struct service *service, bool only_store
 	for_each_option(option) {
 		bool spelled = option->kinds == KINDS_RUN && option_fits(option, options);
 
-		if ((only_stored && option->width) ||
+		if (!is_selected(option, options, selection) ||
 		    (!spelled && option_equal(option, options, &defaults)))
 			continue;
 		fprintf(out, " %s ", option->word);
@@ -244,21 +285,35 @@ static void write_some(FILE *out, const struct service *service, bool only_store
 
 void options_write(FILE *out, const struct service *service)
 {
-	write_some(out, service, false);
+	write_some(out, service, ALL_OPTIONS);
 }
 
-size_t options_store(const struct service *service, char words[RINGLB_MAX_CHECK + 1])
+static size_t store(const struct service *service, bool newer_too, char words[RINGLB_MAX_CHECK + 1])
 {
 	char spaced[RINGLB_MAX_CHECK + 2] = "";
 	FILE *out;
 
 	if (options_need_ringd(&service->options)) {
 		out = must(fmemopen(spaced, sizeof(spaced), "w"));
-		write_some(out, service, true);
+		write_some(out, service, STORED_FORMER);
+		if (newer_too)
+			write_some(out, service, STORED_NEWER);
 		fclose(out);
 	}
 	memcpy(words, spaced + 1, RINGLB_MAX_CHECK + 1);
 	return strlen(words);
+}
+
+size_t options_store(const struct service *service, char words[RINGLB_MAX_CHECK + 1])
+{
+	return store(service, true, words);
+}
+
+size_t options_store_former(const struct service *service)
+{
+	char words[RINGLB_MAX_CHECK + 1];
+
+	return store(service, false, words);
 }
 
 static int load_line(struct words *words, unsigned int line, void *options)

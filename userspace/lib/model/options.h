@@ -34,7 +34,9 @@ struct service_option {
 	u32 min;
 	u32 max;
 	u16 attribute;			/* RINGLB_A_SERVICE_* */
-	u8 width;			/* of the attribute; 0 in the stored words */
+	u16 former;			/* the one that an older module has in its place, or 0 */
+	u8 former_max;			/* the highest value that fits in that */
+	u8 width;			/* of the attribute, if it is a number */
 	u8 revision;			/* of the protocol, that introduced it */
 	bool zero_by_word;		/* the digit 0 is refused, as too easy to misread */
 };
@@ -50,8 +52,13 @@ bool options_equal(const struct options *a, const struct options *b);
 /* Writes " OPTION VALUE" for each that is not at its default. */
 void options_write(FILE *out, const struct service *service);
 
+/* The revision of the protocol that this option needs, at the value that it has. */
+u32 option_revision(const struct service_option *option, const struct options *options);
+
 /* The words that the kernel stores for ringd. Returns their length. */
 size_t options_store(const struct service *service, char words[RINGLB_MAX_CHECK + 1]);
+/* The length of the start of those words that every release can read. */
+size_t options_store_former(const struct service *service);
 bool options_load(struct options *options, const void *words, size_t length);
 
 /* Of an option that is a single number, or the kind of one that is more. */

@@ -15,6 +15,7 @@ bool change_alters_service(const struct change *change)
 
 	return !a || !b || strcmp(a->name, b->name) != 0 || service_compare_place(a, b) ||
 	       a->port_end != b->port_end || !options_equal(&a->options, &b->options) ||
+	       a->leaving != b->leaving ||
 	       a->status.unreadable_check != b->status.unreadable_check;
 }
 
@@ -93,7 +94,9 @@ bool pairing_differs(const struct pairing *pair)
 	const struct backend *a = pair->before, *b = pair->after;
 
 	return !a || !b || a->weight != b->weight || strcmp(a->id, b->id) != 0 ||
-	       a->state != b->state || b->sets_deadline || b->respelled;
+	       a->state != b->state || b->sets_deadline || b->respelled ||
+	       a->backup != b->backup || a->leaving != b->leaving ||
+	       (b->sets_health && a->status.health != b->status.health);
 }
 
 /* The backend of @before that @backend, of @after, continues. @before may be NULL. */
@@ -109,11 +112,32 @@ static const struct backend *continued(const struct service *before, const struc
 	return running && !service_find(after, &running->at) ? running : NULL;
 }
 
+u64 change_flows_ended(const struct change *change)
+{
+	u64 ended = 0;
+
+	if (!change->before)
+		return 0;
+	for_each_backend(backend, change->before)
+		ended += backend->status.flows;
+	if (!change->heir)
+		return ended;
+	for_each_backend(backend, change->heir) {
+		const struct backend *running = continued(change->before, change->heir, backend);
+
+		if (running && !service_resets(change->heir, backend) &&
+		    !(backend->sets_deadline && !backend->deadline))
+			ended -= running->status.flows;
+	}
+	return ended;
+}
+
 /* The time left is counted from 1, since 0 is a deadline that has come. */
 static struct ringlb_drain drain_of(const struct backend *backend)
 {
 	return (struct ringlb_drain){
 		.draining = backend->state == RINGLB_STATE_DRAINING,
+		.leaving = backend->leaving,
 		.state_given = backend->sets_state,
 		.deadline_given = backend->sets_deadline,
 		.deadline = backend->has_deadline || backend->sets_deadline ?
@@ -132,28 +156,41 @@ static void inherit_settings(struct backend *backend, const struct backend *runn
 	backend->former_port = running->at.port;
 }
 
+static void inherit_status(struct backend *backend, const struct backend *running,
+			   enum ringlb_checker checker)
+{
+	enum ringlb_health given = backend->status.health;
+
+	if (running)
+		backend->status = running->status;
+	if (backend->sets_health)
+		backend->status.health = given;
+	backend->status.health = ringlb_inherit_health(checker, backend->status.health);
+}
+
 static void inherit(struct service *after, const struct service *predecessor,
 		    const struct service *donor)
 {
-	struct ringlb_options shared = service_shared(after);
-
 	for_each_backend(backend, after) {
 		const struct backend *running = continued(predecessor, after, backend);
 
 		backend->respelled = false;
 		backend->has_deadline = backend->sets_deadline;
+		if (backend->leaving && !backend->sets_state)
+			backend->state = RINGLB_STATE_DRAINING;
+		backend->leaving &= backend->state == RINGLB_STATE_DRAINING;
+		after->leaving &= backend->leaving;
 		if (running)
 			inherit_settings(backend, running);
 		if (donor != predecessor) {
 			running = continued(donor, after, backend);
 			backend->restates = true;
 		}
-		if (!running)
-			continue;
-		backend->status = running->status;
-		if (!ringlb_inherit_down(&shared, running->status.health == RINGLB_HEALTH_DOWN))
-			backend->status.health = RINGLB_HEALTH_UP;
+		inherit_status(backend, running, options_checker(&after->options));
 	}
+	after->status.on_backups = donor && donor->status.on_backups;
+	after->status.on_checking = donor && donor->status.on_checking;
+	after->status.health_ignored = donor && donor->status.health_ignored;
 	service_judge_health(after);
 }
 
@@ -228,6 +265,19 @@ static void link_namesakes(struct side *running, struct side *staged)
 	}
 }
 
+static void find_heirs(struct plan *plan, const struct side *running, const struct side *staged)
+{
+	const struct service **heirs = allocate(plan->before->count, sizeof(struct service *));
+
+	for (size_t i = 0; i < plan->after->count; i++)
+		if (staged->seats[i].donor)
+			heirs[staged->seats[i].donor - running->seats] = &plan->after->services[i];
+	for_each_of(struct change, change, plan->changes, plan->count)
+		if (change->before)
+			change->heir = heirs[change->before - plan->before->services];
+	free(heirs);
+}
+
 void plan_make(struct plan *plan, const struct config *before, struct config *after)
 {
 	struct side running = side_make(before), staged = side_make(after);
@@ -250,6 +300,7 @@ void plan_make(struct plan *plan, const struct config *before, struct config *af
 	for (size_t i = 0; i < before->count; i++)
 		if (!running.seats[i].is_predecessor)
 			add_change(plan, &before->services[i], NULL);
+	find_heirs(plan, &running, &staged);
 	side_free(&running);
 	side_free(&staged);
 }

@@ -17,6 +17,7 @@ struct change {
 	enum change_kind kind;
 	const struct service *before;	/* NULL if it is added */
 	const struct service *after;	/* NULL if it is deleted */
+	const struct service *heir;	/* takes over the flows of @before; may be NULL */
 	bool frees_name;		/* no service will have the name of @before */
 };
 
@@ -53,6 +54,8 @@ void plan_free(struct plan *plan);
 const struct service *change_service(const struct change *change);
 /* Whether the 'service' line differs, backends aside. */
 bool change_alters_service(const struct change *change);
+/* How many of the flows that @before had open when it was read, the change would end. */
+u64 change_flows_ended(const struct change *change);
 /* One from before a change and one from after it. Either may be NULL, for nobody. */
 bool same_backend(const struct backend *before, const struct backend *after);
 bool pairing_next(struct pairing *pair);

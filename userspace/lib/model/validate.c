@@ -83,6 +83,10 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 		return mistake(err, "'adopt probe' cannot find a flow whose source was rewritten; use 'snat off', 'snat hairpin' or 'adopt hash'");
 	case RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT:
 		return mistake(err, "'exclusive-backends' cannot tell the client from a reply under 'snat'; turn one of them off");
+	case RINGLB_SERVICE_RETRY_NEEDS_NAT:
+		return mistake(err, "'retry' needs 'mode nat', the only mode that sees a backend's answer; use that, or 'retry off'");
+	case RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS:
+		return mistake(err, "'retry' works only for tcp; use 'retry off'");
 	case RINGLB_SERVICE_SNAT_BAD_ADDR:
 		return check_address("snat", &first.address, err) ?:
 		       check_address("snat", &last.address, err);

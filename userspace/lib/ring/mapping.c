@@ -142,9 +142,10 @@ static void write_inputs(FILE *out, const struct service *service)
 			service_address_text(service).s);
 	for (size_t i = 0; i < service->count; i++)
 		if (order[i]->weight)
-			fprintf(out, "%s %s %u %s\n", backend_identity(order[i]).s,
+			fprintf(out, "%s %s %u %s%s\n", backend_identity(order[i]).s,
 				endpoint_text(&order[i]->at).s, order[i]->weight * options->vnodes,
-				name_of(state_names, order[i]->state));
+				name_of(state_names, order[i]->state),
+				order[i]->backup ? " backup" : "");
 	free(order);
 }
 

@@ -139,6 +139,9 @@ static void put_option(json_object *object, const struct service_option *option,
 
 	if ((option->zero && !value) || !option_fits(option, options)) {
 		put(object, key.s, NULL);
+	} else if (option->attribute == RINGLB_A_SERVICE_FASTPATH_MODE) {
+		put_flag(object, key.s, value == RINGLB_FASTPATH_ON);
+		put_text(object, "fastpath_mode", name_of(option->choices, value));
 	} else if (option->type == OPTION_SWITCH) {
 		put_flag(object, key.s, value);
 	} else if (option->type == OPTION_BOUND) {
