@@ -26,7 +26,7 @@ static struct ringlb_backend *first_of(u32 allowed, u32 point)
 	return best;
 }
 
-/* Weights from 0 to 3, and some backends draining or down. Returns those that are usable. */
+/* Weights from 0 to 3, and some backends draining, down or standing by. Returns the usable. */
 static u32 shuffle_members(u32 *up)
 {
 	u32 usable = 0;
@@ -37,16 +37,17 @@ static u32 shuffle_members(u32 *up)
 
 		member->weight = i ? get_random_u32() % 4 : 1;
 		member->draining = get_random_u32() % 3 == 0;
-		backends[i].down = get_random_u32() % 3 == 0;
-		member->usable = member->weight && !member->draining && !backends[i].down;
+		member->health = get_random_u32() % 3 ? RINGLB_HEALTH_UP : RINGLB_HEALTH_DOWN;
+		member->backup = get_random_u32() % 5 == 0;
+		*up |= member->health == RINGLB_HEALTH_UP && !member->backup ? BIT(i) : 0;
+		member->usable = member->weight && !member->draining && *up & BIT(i);
 		usable |= member->usable ? BIT(i) : 0;
-		*up |= backends[i].down ? 0 : BIT(i);
 	}
 	world_rebuild();
 	return usable;
 }
 
-TEST(new_flows_skip_the_unusable_and_adoption_only_the_dead)
+TEST(new_flows_skip_the_unusable_and_adoption_only_the_dead_and_backups)
 {
 	for (u32 round = 0; round < 100; round++) {
 		u32 up, usable = shuffle_members(&up);
