@@ -85,18 +85,22 @@ measure_mapping() {
 		"${command[@]}" >/dev/null
 	fi
 	list_flows >asked
-	traffic requests udp asked back
+	traffic requests "${protocol/tcp/syn}" asked back
 }
 
 mapping() {
 	unshare -n "$here/measure" "$name" "$row" mapping "${again[@]:4}" "$@"
 }
 
+# count_moved BEFORE AFTER: of two mappings.
+count_moved() {
+	awk 'FNR == NR { was[$1] = $3; next } { moved += was[$1] != $3 } END { print moved }' "$@"
+}
+
 # moved COLUMN PARAMETER...: compare that mapping with the file 'before'.
 moved() {
 	mapping "${@:2}" >after
-	result "$1" "$(awk 'FILENAME == "before" { was[$1] = $3; next }
-		{ moved += was[$1] != $3 } END { printf "%.2f", 100 * moved / FNR }' before after)"
+	result "$1" "$(evaluate "sprintf(\"%.2f\", 100 * $(count_moved before after) / flows)")"
 	result sent "$flows"
 	result left "$(wc -l <after)"
 }
@@ -163,7 +167,7 @@ milliseconds() {
 	from=${EPOCHREALTIME/./}
 	"$@" >/dev/null
 	to=${EPOCHREALTIME/./}
-	result ms "$(evaluate "sprintf(\"%.1f\", $((to - from)) / 1000)")"
+	result "${column:-ms}" "$(evaluate "sprintf(\"%.1f\", $((to - from)) / 1000)")"
 }
 
 measure_apply() {
@@ -196,4 +200,23 @@ measure_stalls() {
 	result ring "$(stall ringctl service set s0 vnodes $((10000000 / backends)))"
 	ringctl service set s0 idle-timeout 1s >/dev/null
 	result expiry "$(stall timeout 7200 bash -c "$empty")"
+}
+
+# The flows' packets are spread over the time that sending takes, so the table
+# should be empty one timeout after the last.
+measure_expiry() {
+	local timeout=$((30 + flows / 200000)) due
+
+	unit "guest seconds by which the last of $flows flows outlasts its timeout"
+	start one_way
+	ringctl service set s0 idle-timeout ${timeout}s >/dev/null
+	aim_at_services
+	"${PKTGEN[@]}" >/dev/null
+	due=$((EPOCHSECONDS + timeout))
+	result sent "$flows"
+	result left "$(ringctl -j show | jq .table_entries)"
+	until [[ $(ringctl -j show) == *'"table_entries":0,'* ]]; do
+		sleep 1
+	done
+	result late $((EPOCHSECONDS - due))
 }

@@ -59,6 +59,10 @@ profile() {
 		}' | sort -k5,5nr
 }
 
+median() {
+	printf '%s\n' "$@" | sort -n | awk -v middle=$(($# / 2 + 1)) 'NR == middle'
+}
+
 # timed COLUMN ROUNDS EXIT-DEVICE SENDER...: record the median cost of a packet,
 # and how many left by EXIT-DEVICE, since a drop can cost as much as a delivery.
 timed() {
@@ -73,8 +77,7 @@ timed() {
 	for ((i = 0; i < count; i++)); do
 		times+=("$("${@:4}")")
 	done
-	mapfile -t times < <(printf '%s\n' "${times[@]}" | sort -n)
-	echo $((times[count / 2] / flows)) >"/run/cost-$column"
+	echo $(($(median "${times[@]}") / flows)) >"/run/cost-$column"
 	result "$column" "$(<"/run/cost-$column")"
 	result sent $((count * flows))
 	result left $(($(transmitted "$device") - before))

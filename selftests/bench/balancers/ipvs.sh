@@ -28,3 +28,19 @@ prepare_change() {
 	reweight) command=(ipvsadm -e "${target[@]}" "${FORWARDING[$mode]}" -w "$3") ;;
 	esac
 }
+
+start_sharing() {
+	in_peer ipvsadm -R <config
+	in_peer ipvsadm --start-daemon backup --mcast-interface sync
+	ipvsadm --start-daemon master --mcast-interface sync
+	nft 'table ip sync { chain out { type filter hook output priority 0; udp dport 8848 counter; }; }'
+}
+
+# A datagram has 36 bytes of headers, and 36 for each IPv4 connection.
+records_sent() {
+	nft list table ip sync | awk '/counter/ { print $NF / 36 - $(NF - 2) }'
+}
+
+records_held() {
+	in_peer awk 'END { print NR - 1 }' /proc/net/ip_vs_conn
+}

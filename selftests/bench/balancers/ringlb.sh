@@ -31,3 +31,24 @@ prepare_change() {
 	reweight) command=(ringctl backend set s0 "$backend" weight "$3") ;;
 	esac
 }
+
+start_sharing() {
+	in_peer ringctl apply config >/dev/null
+	(umask 077 && head -c 32 /dev/urandom >key)
+	ringd --key key --peer "$PEER_ADDRESS" 2>log &
+	nsenter --net=/run/netns/peer ringd --key key --peer "$OWN_ADDRESS" 2>peer.log &
+}
+
+metric() {
+	curl -fsS http://127.0.0.1:9782/metrics | awk -v name="$1" '$1 ~ "^" name "({|$)" { print $2 }'
+}
+
+# Nothing sent would mean little if there were no link.
+records_sent() {
+	[[ $(metric ringlb_peer_up) == 1 ]]
+	metric ringlb_peer_records_sent_total
+}
+
+records_held() {
+	in_peer ringctl -j show | jq .table_entries
+}
