@@ -18,7 +18,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ 
 # those of lib/, are its _PACKAGES.
 PROGRAMS := $(patsubst %/main.c,%,$(wildcard ring*/main.c))
 lib_PACKAGES := libmnl libxxhash
-ringctl_PACKAGES := json-c
+ringctl_PACKAGES := json-c libbpf
 ringd_PACKAGES := libevent libcurl
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)/*.c $(1)/*/*.c))

@@ -26,6 +26,8 @@ commands_and_options_come_from_the_help() {
 	offers 'gue ipip dr nat' service set web MODE ''
 	offers 'http https' service set web check h
 	offers 'active draining' backend set web "${backend[1]}" state ''
+	offers 'on off' xdp ''
+	offers lo -n lb xdp on l
 	offers '--exit-code' plan --e
 }
 

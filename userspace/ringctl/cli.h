@@ -27,6 +27,7 @@ int cmd_backend_set(struct cli *cli);
 int cmd_backend_drain(struct cli *cli);
 int cmd_backend_del(struct cli *cli);
 int cmd_set(struct cli *cli);
+int cmd_xdp(struct cli *cli);
 int cmd_lookup(struct cli *cli);
 int cmd_flows(struct cli *cli);
 int cmd_fingerprint(struct cli *cli);

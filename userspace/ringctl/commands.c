@@ -37,6 +37,10 @@ const struct command commands[] = {
 	{ "set", NULL, cmd_set, "[max-flows N|auto] [max-ring-memory SIZE|auto]",
 	  "cap the flow table, or the memory of all rings",
 	  "A SIZE is in bytes, or such as 512M. 'auto' goes by the size of RAM." },
+	{ "xdp", NULL, cmd_xdp, "[on|off DEVICE]",
+	  "forward in a device's driver, or list the devices that do",
+	  "It serves the services that have 'fastpath on', and never replaces another XDP\n"
+	  "program. For boot: systemctl enable ringlb-xdp@DEVICE" },
 	{ "lookup", NULL, cmd_lookup, "NAME CLIENT:PORT|- [port N]",
 	  "which backend, why, and who is next",
 	  "'-' reads one client a line. 'port' picks one of a service's range of ports." },

@@ -2,6 +2,8 @@
 /*
  * sysctl NS KEY=VALUE...
  *	KEY is a path under /proc/sys/net.
+ * pin_xdp NAME PATH
+ *	Loads an XDP program that passes everything, and pins it.
  * unload
  *	Removes the module, trying again for as long as it is in use.
  * fail_nth N COMMAND...
@@ -12,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/bpf.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -69,6 +72,30 @@ COMMAND(sysctl)
 		close(fd);
 		must(result, setting);
 	}
+}
+
+COMMAND(pin_xdp)
+{
+	static const struct bpf_insn pass[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = XDP_PASS },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	union bpf_attr load, pin;
+	int result;
+
+	memset(&load, 0, sizeof(load));
+	load.prog_type = BPF_PROG_TYPE_XDP;
+	load.insns = (__u64)pass;
+	load.insn_cnt = ARRAY_SIZE(pass);
+	load.license = (__u64)"GPL";
+	snprintf(load.prog_name, sizeof(load.prog_name), "%s", word());
+
+	memset(&pin, 0, sizeof(pin));
+	pin.pathname = (__u64)word();
+	pin.bpf_fd = must(syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load)), "load");
+	result = syscall(SYS_bpf, BPF_OBJ_PIN, &pin, sizeof(pin));
+	close(pin.bpf_fd);
+	must(result, "pin");
 }
 
 COMMAND(unload)
