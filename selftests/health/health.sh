@@ -1,94 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # ringd, against nginx and echo servers.
-#
-#	client ------ router ---+--- lb
-#	                        +--- web1, web2, web3
-#
-# Each web host echoes on port 8080, and answers the client by way of lb. web3 also
-# answers for all of 10.4.0.0/16, and swallows what is sent to 10.5.0.0/16.
 
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
 # shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
+# shellcheck source=../lib/health.sh
+source "$HERE/lib/health.sh"
 
-# No check that should pass can time out, however slow the guest is.
-QUICK="interval 200ms check-timeout ${PATIENCE}s rise 1 fall 1"
 WARM=65536
-
-rig() {
-	local ns
-
-	lan_rig
-	plan_vip_routes router 2 1
-	for ns in web{1..3}; do
-		plan_route "$ns" 1 2 1
-		act sysctl "$ns" ipv{4,6}/conf/{all,default}/accept_redirects=0
-	done
-	plan_route lb 4 2 13
-	plan_route lb 5 2 13
-	plan web3 'route add local 10.4.0.0/16 dev lo' 'route add blackhole 10.5.0.0/16'
-	build "${lan[@]}"
-	for ns in web{1..3}; do
-		act serve "$ns" 8080
-	done
-	reaches client 2 {11..13}
-	reaches lb 2 {11..13}
-}
-
-# start_ringd [OPTION]...: with only the privilege that its unit gives it, at most
-# $descriptors open files, and a proxy that it must not use.
-start_ringd() {
-	launch ringd lb prlimit --nofile="${descriptors:-4096}" \
-		setpriv --reuid 65534 --regid 65534 --clear-groups --no-new-privs \
-		--{inh-caps,ambient-caps,bounding-set}=-all,+net_admin \
-		env all_proxy=http://10.2.0.13:9 ringd "$@"
-	eventually log_has ringd 'ringd: following the*'
-}
-
-# start_nginx NS [DIRECTIVES]: on port 80. Its access log is its daemon log.
-start_nginx() {
-	echo "daemon off; master_process off; pid $SCRATCH/$1.pid; events {}
-		http {
-			log_format short '\$server_addr \$request_uri \$status';
-			access_log $SCRATCH/nginx-$1.log short;
-			server {
-				listen [::]:80 ipv6only=off;
-				location = /healthz { return 200; }
-				location = /moved { return 302 /broken; }
-				location = /broken { return 503; }
-				${2:-}
-			}
-		}" >"$SCRATCH/$1.conf"
-	: >"$SCRATCH/$1.pid"
-	launch "nginx-$1" "$1" nginx -e stderr -c "$SCRATCH/$1.conf"
-	eventually test -s "$SCRATCH/$1.pid"
-}
-
-apply() {
-	local IFS=$'\n' text
-
-	text=$*
-	IFS=' '
-	ctl apply - <<<"$text"
-}
-
-# health_is PATTERN [SERVICE]: comes to be so. 0 is up and 1 is down.
-health_is() {
-	comes_to "$1" stats lb "${2:-web}" health
-}
-
-has_accepted() {
-	act snmp "$1" Tcp PassiveOpens
-	((REPLY >= $2))
-}
-
-# accepts NS COUNT: wait until it has taken that many more connections.
-accepts() {
-	act snmp "$1" Tcp PassiveOpens
-	eventually has_accepted "$1" $((REPLY + $2))
-}
 
 each_kind_of_check_tells_good_from_bad() {
 	local good=${backend[1]} bad=${backend[2]} port=1000 line name lines=()
@@ -382,6 +303,33 @@ metrics_are_ringctls_and_on_loopback() {
 	expect "the metrics" "$REPLY" '*ringlb_flows 0*'
 }
 
+the_metrics_address_may_come_up_later() {
+	local address
+
+	host address 2 99
+	start_ringd --metrics "$address:9000"
+	defer batch lb "address del $address dev lo"
+	batch lb "address add $address dev lo"
+	scrape lb "http://$address:9000/metrics"
+	expect "the metrics" "$REPLY" '*ringlb_flows 0*'
+}
+
+# The log is a pipe that is full before ringd starts.
+a_stalled_log_stalls_no_check() {
+	local pipe line=''
+
+	mkfifo "$SCRATCH/pipe"
+	exec {pipe}<>"$SCRATCH/pipe"
+	printf '%65535s\n' '' >&"$pipe"
+	apply "service web tcp $vip:80 check tcp $QUICK" "backend ${backend[1]}:8080" \
+		"backend ${backend[2]}:9"
+	launch ringd lb sh -c "exec ringd 2>$SCRATCH/pipe"
+	health_is '0 1'
+	until [[ $line == *':9 is down'* ]]; do
+		read -r -t "$PATIENCE" -u "$pipe" line
+	done
+}
+
 # refused STATUS PATTERN COMMAND...
 refused() {
 	local status=0 output
@@ -394,7 +342,8 @@ mistakes_get_a_sentence() {
 	refused 1 "'--config' is not an option*" ringd --config x
 	refused 1 "*'254'*" ringd --table 254
 	refused 1 "*'10.2.0.1'*port*" ringd --metrics 10.2.0.1
-	refused 2 'cannot serve metrics on 10.2.0.99:80*' ringd --metrics 10.2.0.99:80
+	start_ringd
+	refused 2 'cannot serve metrics on 127.0.0.1:9782: Address already in use*' ringd
 	refused 2 '*CAP_NET_ADMIN*' setpriv --reuid 65534 ringd --metrics off
 }
 
@@ -465,7 +414,7 @@ five_thousand_backends_are_judged_rightly() {
 	holds "${#open[@]} < 1000"
 }
 
-rig
+health_rig
 add_case 6 0 IPv6 each_kind_of_check_tells_good_from_bad
 once rise_and_fall_count_checks_in_a_row
 once a_killed_nginx_is_left_in_time_and_comes_back_slowly
@@ -475,6 +424,8 @@ once a_fault_of_this_host_fails_no_check
 once a_vip_has_a_route_while_a_service_on_it_is_usable
 once forwarding_outlives_ringd_and_health_goes_stale
 once metrics_are_ringctls_and_on_loopback
+each_family the_metrics_address_may_come_up_later
+once a_stalled_log_stalls_no_check
 once mistakes_get_a_sentence
 once starts_are_spread_over_the_interval
 once hanging_backends_leave_descriptors_for_the_rest

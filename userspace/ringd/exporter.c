@@ -67,17 +67,34 @@ static void *serve(void *base)
 	return NULL;
 }
 
+/* The address need not be up yet: at boot, or while it floats on another host. */
+static int bound_socket(const struct endpoint *at)
+{
+	struct sockaddr_storage address;
+	socklen_t size = endpoint_sockaddr(at, &address);
+	int descriptor = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int on = 1;
+
+	if (descriptor < 0)
+		return -1;
+	setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+	setsockopt(descriptor, IPPROTO_IP, IP_FREEBIND, &on, sizeof(on));
+	if (!bind(descriptor, (struct sockaddr *)&address, size))
+		return descriptor;
+	close(descriptor);
+	return -1;
+}
+
 int exporter_start(const struct endpoint *at, struct error *err)
 {
 	struct event_base *base = must(event_base_new());
 	struct evhttp *server = must(evhttp_new(base));
-	struct evconnlistener *listener;
-	struct sockaddr_storage address;
-	int size = (int)endpoint_sockaddr(at, &address), number;
+	int descriptor = bound_socket(at), number;
+	struct evconnlistener *listener = NULL;
 	pthread_t thread;
 
-	listener = evconnlistener_new_bind(base, NULL, NULL, LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC,
-					   -1, (struct sockaddr *)&address, size);
+	if (descriptor >= 0)
+		listener = evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, -1, descriptor);
 	if (!listener)
 		return failure(err, errno, "cannot serve metrics on %s: %s; give --metrics another address, or 'off'",
 			       endpoint_text(at).s, strerror(errno));

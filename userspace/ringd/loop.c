@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <time.h>
 
+#include "spool.h"
 #include "util/unicode.h"
 
 #define CALLBACKS_PER_POLL	16
@@ -12,10 +13,16 @@
 
 static struct event_base *base;
 
+static void on_library_warning(int severity, const char *text)
+{
+	log_line("libevent: %s", text);
+}
+
 struct event_base *loop_init(void)
 {
 	struct event_config *config = must(event_config_new());
 
+	event_set_log_callback(on_library_warning);
 	event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME);
 	event_config_set_max_dispatch_interval(config, NULL, CALLBACKS_PER_POLL, PRIORITY_DEADLINE);
 	base = must(event_base_new_with_config(config));
@@ -52,11 +59,12 @@ void timer_set(struct event *timer, u64 when)
 __attribute__((format(printf, 1, 0)))
 static void write_line(const char *format, va_list args)
 {
-	char raw[LINE_SIZE], safe[LINE_SIZE];
+	char raw[LINE_SIZE], safe[LINE_SIZE], line[LINE_SIZE + sizeof("ringd: \n")];
 
 	vsnprintf(raw, sizeof(raw), format, args);
 	unicode_escape(safe, sizeof(safe), raw);
-	fprintf(stderr, "ringd: %s\n", safe);
+	snprintf(line, sizeof(line), "ringd: %s\n", safe);
+	spool_write(line);
 }
 
 void log_line(const char *format, ...)

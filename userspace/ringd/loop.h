@@ -27,7 +27,7 @@ struct event *loop_event(int descriptor, int events, enum priority priority,
 u64 now(void);
 void timer_set(struct event *timer, u64 when);
 
-/* One line on standard error. Any thread may call it. */
+/* One line on standard error. Any thread may call it, and it never waits. */
 PRINTF(1) void log_line(const char *format, ...);
 /* The same, for trouble that may recur thousands of times a second. */
 PRINTF(2) void log_seldom(u64 *quiet_until, const char *format, ...);

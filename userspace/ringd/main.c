@@ -5,10 +5,12 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "check/exec.h"
 #include "check/http.h"
 #include "daemon.h"
 #include "exporter.h"
 #include "routes.h"
+#include "spool.h"
 #include "syntax/value.h"
 #include "target.h"
 
@@ -20,11 +22,13 @@
 struct settings {
 	struct endpoint metrics;	/* all 0 for off */
 	u32 table;
+	const char *checks;
 };
 
 static const struct option flags[] = {
 	{ "metrics", required_argument, NULL, 'm' },
 	{ "table", required_argument, NULL, 't' },
+	{ "checks", required_argument, NULL, 'c' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{}
@@ -32,11 +36,12 @@ static const struct option flags[] = {
 
 static void print_help(void)
 {
-	printf("Usage: ringd [--metrics ADDR:PORT|off] [--table N]\n\n"
+	printf("Usage: ringd [--metrics ADDR:PORT|off] [--table N] [--checks DIR]\n\n"
 	       "Runs the health checks of this network namespace's ringlb services, which are\n"
 	       "set with ringctl. It stays in the foreground and logs to standard error.\n\n"
 	       "  --metrics ADDR:PORT|off  where to serve /metrics (%s)\n"
 	       "  --table N                the routing table for 'announce on' (%d)\n"
+	       "  --checks DIR             the programs of 'check exec' (" DEFAULT_CHECKS_FOLDER ")\n"
 	       "  -h, --help               show this text\n"
 	       "  -V, --version            show the version\n",
 	       DEFAULT_METRICS, DEFAULT_ROUTE_TABLE);
@@ -68,6 +73,9 @@ static int parse_arguments(int argc, char **argv, struct settings *settings, str
 		case 'm':
 		case 't':
 			result = parse_value(flag, optarg, settings, err);
+			break;
+		case 'c':
+			settings->checks = optarg;
 			break;
 		case 'h':
 			print_help();
@@ -101,17 +109,18 @@ static int raise_file_limit(struct error *err)
 /* Health and routes live in the kernel and outlast ringd, so any signal may just end it. */
 int main(int argc, char **argv)
 {
-	struct settings settings = { .table = DEFAULT_ROUTE_TABLE };
+	struct settings settings = { .table = DEFAULT_ROUTE_TABLE, .checks = DEFAULT_CHECKS_FOLDER };
 	struct event_base *base = loop_init();
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);
 	if (parse_arguments(argc, argv, &settings, &err) || raise_file_limit(&err) ||
-	    http_init(&err) || routes_init(settings.table, &err) ||
+	    spool_start(&err) || http_init(&err) || routes_init(settings.table, &err) ||
 	    (settings.metrics.port && exporter_start(&settings.metrics, &err))) {
 		log_line("%s", err.text);
 		return err.status;
 	}
+	exec_init(settings.checks, NULL);
 	daemon_start();
 	event_base_dispatch(base);
 	log_line("the event loop failed: %s", strerror(errno));

@@ -106,6 +106,12 @@ static void on_outcome(struct attempt *attempt, enum outcome outcome, const char
 		log_seldom(&quiet_until, "%s is not checked: %s", target_text(target).s, reason);
 	else
 		count(target, outcome == OUTCOME_PASSED, reason);
+}
+
+static void on_done(struct attempt *attempt)
+{
+	struct target *target = (struct target *)attempt;
+
 	timer_set(target->timer, target->due);
 	running--;
 	wake_dispatcher();
@@ -140,7 +146,7 @@ struct target *target_new(const struct service *service, struct backend *backend
 {
 	struct target *target = allocate(1, sizeof(*target));
 
-	target->attempt = (struct attempt){ service, backend, on_outcome };
+	target->attempt = (struct attempt){ service, backend, on_outcome, on_done };
 	target->timer = loop_event(-1, 0, PRIORITY_DEADLINE, on_due, target);
 	begin(target);
 	return target;

@@ -10,7 +10,7 @@
 TAILQ_HEAD(queue, target);
 
 struct target {
-	struct attempt attempt;	/* first, so that done() finds the target */
+	struct attempt attempt;	/* first, so that its callbacks find the target */
 	struct event *timer;
 	u64 due;
 	u32 streak;		/* outcomes in a row that contradict its health */

@@ -144,7 +144,7 @@ static void replace(const struct service *service)
 		log_line("service %s has a check that this ringd cannot read; its backends count as up",
 			 service->name);
 	watch->service = *service;
-	if (service->options.check.method.kind != CHECK_NONE)
+	if (check_is(&service->options.check, KINDS_RUN))
 		add_targets(watch, old);
 	set_wish(watch, wish_of(watch));
 	routes_stale |= !wish_alike(watch, old);

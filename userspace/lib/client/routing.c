@@ -90,6 +90,7 @@ static int read_way(const struct nlmsghdr *reply, void *context)
 
 	way->routed = true;
 	way->prefix = route->rtm_dst_len;
+	way->on_link = route->rtm_type == RTN_UNICAST && route->rtm_protocol == RTPROT_KERNEL;
 	way->local = route->rtm_type == RTN_LOCAL &&
 		     (!way->vrf.device || (table && mnl_attr_get_u32(table) == way->vrf.table));
 	return MNL_CB_OK;

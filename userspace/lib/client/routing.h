@@ -24,6 +24,7 @@ struct way {
 	struct vrf vrf;
 	bool routed;
 	bool local;		/* to an address of this host, in that VRF */
+	bool on_link;		/* to a neighbour, in a subnet of this host */
 	u8 prefix;		/* the length of the route's */
 };
 

@@ -3,6 +3,7 @@
 #ifndef RINGD_ATTEMPT_H
 #define RINGD_ATTEMPT_H
 
+#include "check/answer.h"
 #include "loop.h"
 #include "model/config.h"
 
@@ -21,25 +22,35 @@ struct attempt {
 	/* The owner sets these, and keeps them valid. */
 	const struct service *service;
 	struct backend *backend;
-	outcome_fn *done;
+	outcome_fn *judged;
+	void (*done)(struct attempt *attempt);	/* it holds no descriptor any more */
 
 	const struct kind *kind;
 	struct endpoint to;
+	u8 protocol;
 	int socket;		/* -1 if the kind has taken it over */
 	struct event *input;
 	void *state;		/* the kind's own */
+	struct answer answer;
 	struct event *timer;	/* NULL unless it is running */
 	u64 deadline;
 	bool extended;
+	bool closing;		/* it is judged, and waits for the backend to close */
+	size_t discarded;	/* bytes that came meanwhile */
 };
 
-/* done() is called once, perhaps before this returns, unless the attempt is cancelled. */
+/* Calls judged() and then done(), perhaps before it returns, unless the attempt is cancelled. */
 void attempt_start(struct attempt *attempt, struct client *client);
 void attempt_cancel(struct attempt *attempt);
 
 static inline bool attempt_is_running(const struct attempt *attempt)
 {
 	return attempt->timer;
+}
+
+static inline const struct check *attempt_check(const struct attempt *attempt)
+{
+	return &attempt->service->options.check;
 }
 
 /* For the kinds of check. @handle gets the attempt, each time that its socket is ready. */

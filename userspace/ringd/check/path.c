@@ -10,15 +10,25 @@
 #include "client/routing.h"
 #include "loop.h"
 #include "shared/mode.h"
-#include "shared/protocol.h"
 
 /* How long the lists of the host's addresses and VRFs are used before they are read again. */
 #define FRESH_MS	1000
+/* The revision of the protocol from which the module pins flows in NAT mode. */
+#define VERSION_PINS_NAT	3
+
+enum approach {
+	PLAIN,		/* from this host's address to the backend's */
+	BOUND_TO_SNAT,	/* from the service's snat address, which this host has */
+	REWRITTEN,	/* from one that is only routed here, which takes the module */
+	BY_VIP,		/* through the module, which is told where to send it */
+};
 
 /* What steers a check's packets as the service's are steered. */
 struct path {
 	const struct service *service;
 	const struct backend *backend;
+	u8 protocol;
+	u16 port;
 	struct vrf vrf;
 };
 
@@ -78,31 +88,66 @@ static int find_vrf(struct path *path, struct error *err)
 	return 0;
 }
 
+u16 path_port(const struct service *service, const struct backend *backend)
+{
+	return service->options.check.port ?: backend->at.port ?: service->at.port;
+}
+
+bool path_closes_cleanly(const struct service *service)
+{
+	const struct check *check = &service->options.check;
+
+	return check->close == CHECK_CLOSE_CLEAN &&
+	       (check_is(check, KINDS_STREAM) || service->protocol == IPPROTO_TCP);
+}
+
+static int socket_for(int family, u8 protocol)
+{
+	const int flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+	if (protocol == IPPROTO_ICMP)
+		return socket(family, SOCK_RAW | flags, family == AF_INET ? protocol : IPPROTO_ICMPV6);
+	return socket(family, (protocol == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM) | flags, 0);
+}
+
 /* It has the service's mark, for policy routing, and is in its VRF. */
-static int socket_open(const struct path *path, const struct address *to, int type,
+static int socket_open(const struct path *path, const struct address *to, u8 protocol,
 		       struct error *err)
 {
-	int descriptor = socket(address_family(to), type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	const u32 *mark = &path->service->options.mark, *vrf = &path->vrf.device;
 	/* A check ends with a reset, since thousands in TIME-WAIT would use up the ports. */
 	const struct linger at_once = { .l_onoff = 1 };
+	int descriptor = socket_for(address_family(to), protocol);
 
+	if (descriptor < 0 && errno == EPERM && protocol == IPPROTO_ICMP)
+		return failure(err, errno, "ringd needs CAP_NET_RAW to ping");
 	if (descriptor < 0)
 		return failure(err, errno, "cannot open a socket: %s", strerror(errno));
 	if (*mark)
 		setsockopt(descriptor, SOL_SOCKET, SO_MARK, mark, sizeof(*mark));
 	if (*vrf)
 		setsockopt(descriptor, SOL_SOCKET, SO_BINDTOIFINDEX, vrf, sizeof(*vrf));
-	if (type == SOCK_STREAM)
+	if (protocol == IPPROTO_TCP && !path_closes_cleanly(path->service))
 		setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
 	return descriptor;
+}
+
+static int socket_bind(int descriptor, const struct address *source, struct error *err)
+{
+	struct sockaddr_storage address;
+	socklen_t size = endpoint_sockaddr(&(struct endpoint){ *source }, &address);
+
+	if (bind(descriptor, (struct sockaddr *)&address, size))
+		return failure(err, errno, "cannot bind to %s: %s", address_text(source).s,
+			       strerror(errno));
+	return 0;
 }
 
 /* Connecting a UDP socket looks the route up, and sends nothing. */
 static int route_source(const struct path *path, const struct address *to,
 			struct address *source, struct error *err)
 {
-	int descriptor = socket_open(path, to, SOCK_DGRAM, err), result = 0;
+	int descriptor = socket_open(path, to, IPPROTO_UDP, err), result = 0;
 
 	if (descriptor < 0)
 		return -1;
@@ -181,38 +226,74 @@ static int choose_source(const struct path *path, struct address *source, struct
 	return may_be_source(source, vip) ? 0 : other_source(path, source, err);
 }
 
-static int pin(struct client *client, int descriptor, const struct path *path, u16 port,
-	       struct error *err)
+/* Tells the module about the connection that is to come from this socket. */
+static int pin(struct client *client, int descriptor, const struct path *path,
+	       const struct address *source, struct error *err)
 {
-	struct query query = { .service = path->service->name, .virtual_port = port };
-	struct sockaddr_storage address;
-	socklen_t size;
+	struct query query = { .service = path->service->name, .virtual_port = path->port };
 
-	if (choose_source(path, &query.client.address, err))
+	if (socket_bind(descriptor, source, err))
 		return -1;
-	size = endpoint_sockaddr(&query.client, &address);
-	if (bind(descriptor, (struct sockaddr *)&address, size))
-		return failure(err, errno, "cannot bind to %s: %s",
-			       address_text(&query.client.address).s, strerror(errno));
 	query.client = socket_name(descriptor);
+	if (path->protocol != path->service->protocol)
+		query.protocol = path->protocol;
 	return client_pin(client, &query, &path->backend->at, err);
+}
+
+static enum approach approach_of(const struct path *path, const struct client *client)
+{
+	const struct service *service = path->service;
+	struct way way;
+
+	/* The direct modes carry only the service's own protocol and ports. */
+	if (ringlb_mode_is_direct(service->options.mode))
+		return path->protocol == service->protocol && path->port >= service->at.port &&
+		       path->port <= service->port_end ? BY_VIP : PLAIN;
+	if (service->options.snat != RINGLB_SNAT_RANGE)
+		return PLAIN;
+	way = routing_lookup(path->vrf, &service->options.snat_first, 0);
+	if (way.local)
+		return BOUND_TO_SNAT;
+	/* A neighbour holds it, as the master of a VRRP pair does, and would get the answers. */
+	if (way.on_link)
+		return PLAIN;
+	return path->protocol == IPPROTO_ICMP || client->version < VERSION_PINS_NAT ?
+	       PLAIN : REWRITTEN;
+}
+
+static int prepare(struct client *client, int descriptor, const struct path *path,
+		   enum approach approach, struct error *err)
+{
+	struct address source;
+
+	switch (approach) {
+	case BOUND_TO_SNAT:
+		return socket_bind(descriptor, &path->service->options.snat_first, err);
+	case REWRITTEN:
+		return route_source(path, &path->backend->at.address, &source, err) ?:
+		       pin(client, descriptor, path, &source, err);
+	case BY_VIP:
+		return choose_source(path, &source, err) ?: pin(client, descriptor, path, &source, err);
+	default:
+		return 0;
+	}
 }
 
 int path_open(struct client *client, const struct service *service, const struct backend *backend,
 	      u8 protocol, struct endpoint *to, struct error *err)
 {
-	u16 port = service->options.check.port ?: backend->at.port ?: service->at.port;
-	/* The module carries only the service's own protocol and ports. */
-	bool by_vip = ringlb_mode_is_direct(service->options.mode) && protocol == service->protocol &&
-		      port >= service->at.port && port <= service->port_end;
-	int type = ringlb_protocol_has_connections(protocol) ? SOCK_STREAM : SOCK_DGRAM, descriptor;
-	struct path path = { service, backend };
+	struct path path = { service, backend, protocol, path_port(service, backend) };
+	enum approach approach;
+	int descriptor;
 
 	if (find_vrf(&path, err))
 		return -1;
-	*to = (struct endpoint){ by_vip ? service->at.address : backend->at.address, port };
-	descriptor = socket_open(&path, &to->address, type, err);
-	if (descriptor >= 0 && by_vip && pin(client, descriptor, &path, port, err)) {
+	approach = approach_of(&path, client);
+	to->address = approach == BY_VIP ? service->at.address : backend->at.address;
+	/* A raw IPv6 socket would take a port for a protocol. */
+	to->port = protocol == IPPROTO_ICMP ? 0 : path.port;
+	descriptor = socket_open(&path, &to->address, protocol, err);
+	if (descriptor >= 0 && prepare(client, descriptor, &path, approach, err)) {
 		close(descriptor);
 		return -1;
 	}

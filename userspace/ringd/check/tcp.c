@@ -1,26 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check/tcp.h"
 
-#include <errno.h>
+#include "check/exchange.h"
 
-#include "check/path.h"
-
-static void on_connected(int descriptor, short events, void *attempt)
+static bool judge(struct attempt *attempt, const struct payload *request)
 {
-	socklen_t size = sizeof(int);
-	int number = 0;
-
-	getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &number, &size);
-	if (number)
-		attempt_end_errno(attempt, number);
-	else
-		attempt_end(attempt, OUTCOME_PASSED, "connected");
+	if (!answer_has(&attempt->answer, &attempt_check(attempt)->expect))
+		return false;
+	attempt_end(attempt, OUTCOME_PASSED, "answered");
+	return true;
 }
 
 void tcp_start(struct attempt *attempt)
 {
-	if (socket_connect(attempt->socket, &attempt->to) && errno != EINPROGRESS)
-		attempt_end_errno(attempt, errno);
-	else
-		attempt_await(attempt, EV_WRITE, on_connected);
+	const struct check *check = attempt_check(attempt);
+
+	exchange_start(attempt, &check->send, check->expect.length ? judge : NULL);
 }
