@@ -68,7 +68,7 @@ rise_and_fall_count_checks_in_a_row() {
 	start_ringd
 	eventually log_has ringd '* is up *'
 	expect "the log" "$(<"$SCRATCH/ringd.log")" \
-		'*down after 3 http checks: status 503?ringd: * is up after 4 http checks: status 204'
+		'*down after 3 http checks: status 503?ringd: * is up after 4 http checks: status 204*'
 	never_logged ringd '*status @(200|500)'
 }
 

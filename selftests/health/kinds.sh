@@ -166,7 +166,7 @@ checks_come_from_the_snat_address() {
 	host own 2 77
 	floating=${backend[3]}
 	defer batch lb "address del $own dev eth0"
-	batch lb "address add $own dev eth0 nodad"
+	batch lb "address add $own dev eth0 nodad preferred_lft 0"
 	start_nginx web1 "location = /source { return 200 \"\$remote_addr>\"; }"
 	verdicts <<-EOT
 		up|status 200|tcp|$at|http /source snat ${own//[][]/} check-expect ${own//[][]/}>

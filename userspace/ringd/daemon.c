@@ -69,7 +69,7 @@ static int reload(struct error *err)
 	if (client_read_changes(requests, generation, &changes, err))
 		return -1;
 	follow(&changes);
-	return 0;
+	return watch_reread(requests, err);
 }
 
 static int report(struct error *err)
@@ -86,21 +86,27 @@ static int announce(struct error *err)
 	return configuration_known ? watch_announce(err) : 0;
 }
 
-static void note_event(const struct notice *event, void *changed)
+static void note_event(const struct notice *event, void *context)
 {
-	if (event->kind != RINGLB_EVENT_BACKEND_HEALTH && event->kind != RINGLB_EVENT_LIMITS &&
-	    event->kind != RINGLB_EVENT_BACKEND_DRAINED)
-		*(bool *)changed = true;
+	/* Health has no generation, and most such events only repeat what ringd has said. */
+	if (event->kind == RINGLB_EVENT_BACKEND_HEALTH) {
+		if (event->service && event->backend &&
+		    watch_doubt(event->service->name, event->backend))
+			request(&reloading);
+	} else if (event->kind != RINGLB_EVENT_LIMITS && event->kind != RINGLB_EVENT_BACKEND_DRAINED) {
+		request(&reloading);
+	}
 }
 
-/* Events only say when to ask what has changed, so it does no harm to lose some. */
+/* Events only say what to read again. If some are lost, that is everything. */
 static void on_events(int descriptor, short what, void *context)
 {
-	bool changed = false;
 	struct error err;
 
-	if (client_events(events, note_event, &changed, &err) || changed)
-		request(&reloading);
+	if (!client_events(events, note_event, NULL, &err))
+		return;
+	generation = 0;
+	request(&reloading);
 }
 
 static void detach(void)
@@ -120,7 +126,7 @@ static int attach(struct error *err)
 	requests = client_open_loaded(err);
 	events = requests ? client_open_loaded(err) : NULL;
 	if (!events || client_subscribe(events, err) ||
-	    client_set_health(requests, NULL, NULL, 0, err)) {
+	    client_heartbeat(requests, err)) {
 		detach();
 		return -1;
 	}
@@ -141,7 +147,7 @@ static void on_heartbeat(int descriptor, short what, void *context)
 	timer_set(heartbeat, now() + HEARTBEAT_MS);
 	/* Someone may have flushed the table. */
 	request(&announcing);
-	if (requests ? !client_set_health(requests, NULL, NULL, 0, &err) : !attach(&err))
+	if (requests ? !client_heartbeat(requests, &err) : !attach(&err))
 		return;
 
 	if (err.number == EPERM) {

@@ -13,10 +13,11 @@ struct target {
 	struct attempt attempt;	/* first, so that its callbacks find the target */
 	struct event *timer;
 	u64 due;
-	u32 streak;		/* outcomes in a row that contradict its health */
+	u32 streak;		/* how many checks in a row have ended as the last did */
 	bool failing;		/* the last check failed */
+	bool early;		/* its next check comes before its turn */
 	bool proven;		/* it has passed a check */
-	bool unreported;	/* the kernel has another health for it */
+	bool unreported;	/* the kernel has another health or reason for it */
 	struct queue *queue;	/* if it waits for a descriptor */
 
 	TAILQ_ENTRY(target) link;
@@ -25,7 +26,7 @@ struct target {
 /* No more than @descriptors checks run at once. */
 void targets_init(size_t descriptors);
 
-/* The target keeps backend->status.health, starting from what is there. */
+/* The target keeps the health and the reason in backend->status, starting from what is there. */
 struct target *target_new(const struct service *service, struct backend *backend);
 /* Goes on with a new reading of the same backend. The old one must still be valid. */
 void target_move(struct target *target, const struct service *service, struct backend *backend);

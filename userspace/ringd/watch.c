@@ -6,19 +6,29 @@
 #include "routes.h"
 #include "target.h"
 
+/* What becomes of new flows, for the log. */
+enum plight {
+	PLIGHT_NONE,
+	PLIGHT_IGNORING,
+	PLIGHT_REFUSING,
+};
+
 struct watch {
 	struct service service;
 	struct target **targets;	/* one for each backend; NULL with no check */
 	enum wish wish;			/* for a route to its VIP */
+	enum plight plight;
 	bool touched;
+	bool doubted;			/* the kernel may have another health than this copy */
 
 	LIST_ENTRY(watch) in_all;
 	LIST_ENTRY(watch) in_touched;
+	LIST_ENTRY(watch) in_doubted;
 	LIST_ENTRY(watch) in_wishing;	/* unless its wish is WISH_NONE */
 };
 
 static void *by_name;			/* a tree of tsearch() */
-static LIST_HEAD(, watch) all, touched, wishing;
+static LIST_HEAD(, watch) all, touched, doubted, wishing;
 static bool routes_stale;
 
 /* A watch starts with its service's name, so a bare name can be the key. */
@@ -66,9 +76,16 @@ static void untouch(struct watch *watch)
 	watch->touched = false;
 }
 
+static void undoubt(struct watch *watch)
+{
+	if (watch->doubted)
+		LIST_REMOVE(watch, in_doubted);
+	watch->doubted = false;
+}
+
 /*
- * A backend is up before its first check. That keeps a route, so that restarting
- * ringd withdraws nothing, but it is no reason to draw traffic here.
+ * A backend may take flows before its first check. That keeps a route, so that
+ * restarting ringd withdraws nothing, but it is no reason to draw traffic here.
  */
 static enum wish wish_of(const struct watch *watch)
 {
@@ -80,7 +97,7 @@ static enum wish wish_of(const struct watch *watch)
 	for_each_backend(backend, service) {
 		struct target **slot = target_slot(watch, backend);
 
-		if (!service_takes(service, backend) || backend->status.health != RINGLB_HEALTH_UP)
+		if (!service_takes(service, backend) || backend->status.health == RINGLB_HEALTH_DOWN)
 			continue;
 		if (!slot || (*slot)->proven)
 			return WISH_ADD;
@@ -105,6 +122,7 @@ static void watch_free(struct watch *watch)
 	tdelete(watch, &by_name, compare_names);
 	LIST_REMOVE(watch, in_all);
 	untouch(watch);
+	undoubt(watch);
 	set_wish(watch, WISH_NONE);
 	for (size_t i = 0; watch->targets && i < watch->service.count; i++)
 		target_free(watch->targets[i]);
@@ -146,6 +164,8 @@ static void replace(const struct service *service)
 	watch->service = *service;
 	if (check_is(&service->options.check, KINDS_RUN))
 		add_targets(watch, old);
+	service_judge_health(&watch->service);
+	watch->plight = old ? old->plight : PLIGHT_NONE;
 	set_wish(watch, wish_of(watch));
 	routes_stale |= !wish_alike(watch, old);
 	watch_free(old);
@@ -184,12 +204,46 @@ void watch_touch(const char *name)
 	touch(must(find(name)));
 }
 
-/* With no check, nothing else would ever bring a backend up again. */
+bool watch_doubt(const char *name, const struct backend *told)
+{
+	struct watch *watch = find(name);
+	const struct backend *own = watch ? service_find(&watch->service, &told->at) : NULL;
+
+	if (!own || watch->doubted ||
+	    (own->status.health == told->status.health && own->status.epoch == told->status.epoch))
+		return false;
+	LIST_INSERT_HEAD(&doubted, watch, in_doubted);
+	watch->doubted = true;
+	return true;
+}
+
+int watch_reread(struct client *client, struct error *err)
+{
+	struct watch *watch;
+
+	while ((watch = LIST_FIRST(&doubted))) {
+		struct changes changes = {};
+
+		if (client_read(client, watch->service.name, &changes.snapshot, err))
+			return -1;
+		undoubt(watch);
+		watch_update(&changes);
+	}
+	return 0;
+}
+
+/* A check that ringd cannot read, or one that an older module has lost, would leave it down. */
+static bool is_abandoned(const struct watch *watch, const struct backend *backend)
+{
+	return check_is(&watch->service.options.check, KIND(NONE)) &&
+	       backend->status.health != RINGLB_HEALTH_UP;
+}
+
 static bool is_unreported(const struct watch *watch, const struct backend *backend)
 {
 	struct target **slot = target_slot(watch, backend);
 
-	return slot ? (*slot)->unreported : backend->status.health != RINGLB_HEALTH_UP;
+	return slot ? (*slot)->unreported : is_abandoned(watch, backend);
 }
 
 static void set_reported(const struct watch *watch, struct backend *backend)
@@ -198,11 +252,13 @@ static void set_reported(const struct watch *watch, struct backend *backend)
 
 	if (slot) {
 		(*slot)->unreported = false;
-	} else if (backend->status.health != RINGLB_HEALTH_UP) {
+	} else if (is_abandoned(watch, backend)) {
 		backend->status.health = RINGLB_HEALTH_UP;
 		log_line("service %s backend %s is up: it has no check", watch->service.name,
 			 endpoint_text(&backend->at).s);
 	}
+	if (backend->status.health != RINGLB_HEALTH_CHECKING)
+		backend->status.epoch = 0;
 }
 
 static int report_service(struct client *client, const struct watch *watch, struct error *err)
@@ -231,6 +287,32 @@ static int report_service(struct client *client, const struct watch *watch, stru
 	return result;
 }
 
+static enum plight plight_of(const struct service *service)
+{
+	if (service->status.health_ignored)
+		return PLIGHT_IGNORING;
+	if (service_usable_count(service))
+		return PLIGHT_NONE;
+	for_each_backend(backend, service)
+		if (backend->weight && backend->state == RINGLB_STATE_ACTIVE)
+			return PLIGHT_REFUSING;
+	return PLIGHT_NONE;
+}
+
+static void log_plight(struct watch *watch)
+{
+	static const char *const texts[] = {
+		[PLIGHT_NONE] = "no longer has all its active backends down",
+		[PLIGHT_IGNORING] = "has all its active backends down, so its checks are ignored",
+		[PLIGHT_REFUSING] = "has all its active backends down, so new flows are refused",
+	};
+	enum plight plight = plight_of(&watch->service);
+
+	if (plight != watch->plight)
+		log_line("service %s %s", watch->service.name, texts[plight]);
+	watch->plight = plight;
+}
+
 /* A service whose report fails stays on the list, for the next try. */
 int watch_report(struct client *client, struct error *err)
 {
@@ -245,6 +327,8 @@ int watch_report(struct client *client, struct error *err)
 			result = -1;
 		else
 			untouch(watch);
+		service_judge_health(&watch->service);
+		log_plight(watch);
 		wish = wish_of(watch);
 		routes_stale |= wish != watch->wish;
 		set_wish(watch, wish);

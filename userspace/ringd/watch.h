@@ -12,6 +12,10 @@
 void watch_update(struct changes *changes);
 /* Has the next report look at this service. */
 void watch_touch(const char *name);
+/* An event has @told the health of a backend. Returns whether that calls for watch_reread(). */
+bool watch_doubt(const char *name, const struct backend *told);
+/* Reads again the services whose health someone else may have set. */
+int watch_reread(struct client *client, struct error *err);
 /* Sends the health that the kernel does not have yet, a service at a time. */
 int watch_report(struct client *client, struct error *err);
 /* Whether a service wants another route than at the last watch_announce(). */

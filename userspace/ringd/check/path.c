@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include "client/attr.h"
 #include "client/client.h"
 #include "client/routing.h"
 #include "loop.h"
@@ -13,8 +14,6 @@
 
 /* How long the lists of the host's addresses and VRFs are used before they are read again. */
 #define FRESH_MS	1000
-/* The revision of the protocol from which the module pins flows in NAT mode. */
-#define VERSION_PINS_NAT	3
 
 enum approach {
 	PLAIN,		/* from this host's address to the backend's */
@@ -257,7 +256,7 @@ static enum approach approach_of(const struct path *path, const struct client *c
 	/* A neighbour holds it, as the master of a VRRP pair does, and would get the answers. */
 	if (way.on_link)
 		return PLAIN;
-	return path->protocol == IPPROTO_ICMP || client->version < VERSION_PINS_NAT ?
+	return path->protocol == IPPROTO_ICMP || client->version < VERSION_TIERS ?
 	       PLAIN : REWRITTEN;
 }
 
