@@ -32,7 +32,7 @@ measure_records() {
 
 	list_flows >asked
 	for kind in syn client-ack{,,}; do
-		traffic requests $kind asked >/dev/null
+		traffic requests "$kind" asked >/dev/null
 	done
 	result sent $((4 * flows))
 	result left "$(transmitted back)"

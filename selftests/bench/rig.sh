@@ -29,7 +29,7 @@ rig_awk() {
 	awk -v family="$family" -v protocol="$protocol" -v mode="$mode" -v flows="$flows" \
 		-v services="$services" -v backends="$backends" -v weight="$weight" \
 		-v vnodes="$vnodes" -v fastpath="$fastpath" -v vip_port=$VIP_PORT \
-		-v backend_port=$BACKEND_PORT -v client_port=$CLIENT_PORT '
+		-v backend_port="$BACKEND_PORT" -v client_port=$CLIENT_PORT '
 	function address(first, second, network, n) {
 		if (family == 6)
 			return sprintf("2001:db8:%d::%x:%x", network, 1 + int(n / 65536), n % 65536)
