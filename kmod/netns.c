@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a namespace's state. */
-#include "control/event.h"
+#include "control/drain.h"
 #include "core/stats.h"
 #include "datapath/hooks.h"
 #include "datapath/ingress.h"
@@ -35,10 +35,11 @@ static int __net_init ringlb_net_init(struct net *net)
 	mutex_init(&rn->lock);
 	spin_lock_init(&rn->hosts_lock);
 	INIT_LIST_HEAD(&rn->draining);
+	INIT_LIST_HEAD(&rn->leaving);
 	INIT_LIST_HEAD(&rn->ingress_hooks);
 	INIT_LIST_HEAD(&rn->routed);
 	INIT_WORK(&rn->routes_work, ringlb_routes_work);
-	INIT_WORK(&rn->drain_work, ringlb_drain_work);
+	INIT_DELAYED_WORK(&rn->drain_work, ringlb_drain_work);
 	INIT_DELAYED_WORK(&rn->expire_work, ringlb_sweep_work);
 	return 0;
 }
@@ -66,7 +67,7 @@ static void __net_exit ringlb_net_exit(struct net *net)
 	ringlb_flows_flush(rn);
 	ringlb_services_flush(rn);
 	mutex_unlock(&rn->lock);
-	cancel_work_sync(&rn->drain_work);
+	cancel_delayed_work_sync(&rn->drain_work);
 
 	/* The callbacks of flows and lineups release hosts. */
 	rcu_barrier();

@@ -4,6 +4,7 @@
 
 #include "control/rules.h"
 #include "service/derive.h"
+#include "service/lineup.h"
 
 /* Services to put and to delete, all at once. */
 struct ringlb_change {
@@ -26,7 +27,6 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 			struct ringlb_lineup *lineup, struct netlink_ext_ack *extack);
 int ringlb_change_commit(struct ringlb_net *rn, struct ringlb_change *change,
 			 bool dry_run, struct netlink_ext_ack *extack);
-void ringlb_change_publish(struct ringlb_lineup *lineup);
 void ringlb_change_free(struct ringlb_change *change);
 
 #endif /* _RINGLB_CHANGE_H */

@@ -81,19 +81,3 @@ void ringlb_event_member(const struct ringlb_lineup *lineup, const struct ringlb
 	if (old && (old->health != member->health || old->epoch != member->epoch))
 		ringlb_event(RINGLB_EVENT_BACKEND_HEALTH, lineup, member);
 }
-
-void ringlb_drain_work(struct work_struct *work)
-{
-	struct ringlb_net *rn = container_of(work, struct ringlb_net, drain_work);
-	struct ringlb_backend *backend, *next;
-
-	mutex_lock(&rn->lock);
-	list_for_each_entry_safe(backend, next, &rn->draining, drain_node) {
-		if (atomic_read(&backend->open))
-			continue;
-		list_del_init(&backend->drain_node);
-		ringlb_event(RINGLB_EVENT_BACKEND_DRAINED,
-			     ringlb_service_lineup(backend->service), backend->member);
-	}
-	mutex_unlock(&rn->lock);
-}

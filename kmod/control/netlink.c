@@ -25,6 +25,7 @@ static const struct nla_policy backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_HEALTH]	= NLA_POLICY_MAX(NLA_U8, RINGLB_HEALTH_DOWN),
 	[RINGLB_A_BACKEND_BACKUP]	= { .type = NLA_FLAG },
 	[RINGLB_A_BACKEND_LEAVING]	= { .type = NLA_FLAG },
+	[RINGLB_A_BACKEND_DELETED]	= { .type = NLA_FLAG },
 };
 
 static const struct nla_policy checked_backend_policy[__RINGLB_A_BACKEND_COUNT] = {
@@ -59,6 +60,7 @@ static const struct nla_policy lookup_policy[] = {
 static const struct nla_policy put_service_policy[] = {
 	[RINGLB_A_SERVICE]	= NLA_POLICY_NESTED(ringlb_service_policy),
 	[RINGLB_A_BACKEND]	= NLA_POLICY_NESTED(backend_policy),
+	[RINGLB_A_PARTIAL]	= { .type = NLA_FLAG },
 };
 
 static const struct nla_policy put_backends_policy[] = {
@@ -267,7 +269,20 @@ static int __net_init control_init(struct net *net)
 	ringlb_journal_init(&control->journal);
 	mutex_init(&control->stage_lock);
 	INIT_LIST_HEAD(&control->stages);
+	control->rn = ringlb_pernet(net);
+	INIT_DELAYED_WORK(&control->lapse_work, ringlb_health_lapse_work);
 	return 0;
+}
+
+/* The drain work outlives the journal, and must make no change after this. */
+static void __net_exit control_pre_exit(struct net *net)
+{
+	struct ringlb_net *rn = ringlb_pernet(net);
+
+	mutex_lock(&rn->lock);
+	rn->closing = true;
+	mutex_unlock(&rn->lock);
+	cancel_delayed_work_sync(&ringlb_control(net)->lapse_work);
 }
 
 static void __net_exit control_exit(struct net *net)
@@ -279,10 +294,11 @@ static void __net_exit control_exit(struct net *net)
 }
 
 static struct pernet_operations control_ops = {
-	.init	= control_init,
-	.exit	= control_exit,
-	.id	= &control_id,
-	.size	= sizeof(struct ringlb_control),
+	.init		= control_init,
+	.pre_exit	= control_pre_exit,
+	.exit		= control_exit,
+	.id		= &control_id,
+	.size		= sizeof(struct ringlb_control),
 };
 
 /* A group can ask for no more than the capability over its namespace, so reads ask the same. */

@@ -10,7 +10,14 @@
 
 /* What the protocol keeps for each namespace. */
 struct ringlb_control {
-	struct ringlb_journal journal;	/* under the net's lock */
+	struct ringlb_net *rn;
+	struct delayed_work lapse_work;
+
+	/* Under the net's lock. */
+	struct ringlb_journal journal;
+	u64 promised_until;		/* jiffies; so long the daemon checks at once */
+	u32 epoch;			/* the last that a backend was given */
+
 	struct mutex stage_lock;	/* the stages, and what they hold; taken alone */
 	struct list_head stages;
 };

@@ -6,6 +6,7 @@
 #include "shared/text.h"
 
 #define CHECK_WORD	"check "
+#define NO_CHECK	"announce on"	/* the only words that older tools store without one */
 
 int ringlb_nl_validate_addr(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
@@ -128,7 +129,8 @@ static u16 kind_length(const struct ringlb_words *check)
 
 static enum ringlb_checker suggested_checker(const struct ringlb_words *check)
 {
-	if (!check->length)
+	if (!check->length ||
+	    (check->length == strlen(NO_CHECK) && !memcmp(check->bytes, NO_CHECK, check->length)))
 		return RINGLB_CHECKER_NONE;
 	return kind_length(check) ? RINGLB_CHECKER_DAEMON : RINGLB_CHECKER_EXTERNAL;
 }
@@ -209,7 +211,7 @@ static int keep_check_more(struct ringlb_lineup *lineup, const struct ringlb_lin
 	if (!is_unspoken(lineup, ATTR(CHECK_MORE)) || length != kind_length(&running->check) ||
 	    (length && memcmp(lineup->check.bytes, running->check.bytes, length)))
 		return 0;
-	if (more->length || lineup->check.length == running->check.length)
+	if (more->length)
 		lineup->opts.checker = running->opts.checker;
 	return ringlb_words_set(&lineup->check_more, more->bytes, more->length);
 }

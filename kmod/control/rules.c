@@ -96,15 +96,28 @@ static int check_endpoint(const struct ringlb_options *opts, const struct ringlb
 	return check_family(&member->addr, extack);
 }
 
+int ringlb_check_size(u32 backends, u64 vnodes, struct netlink_ext_ack *extack)
+{
+	if (backends > RINGLB_MAX_BACKENDS)
+		return ringlb_fail(extack, -E2BIG, "a service holds at most 16384 backends");
+	if (vnodes > RINGLB_MAX_VNODES)
+		return ringlb_fail(extack, -E2BIG,
+				   "a service holds at most 16777216 vnodes; lower vnodes or the weights");
+	return 0;
+}
+
 /* May @member be added to the staged @lineup? */
 int ringlb_check_member(const struct ringlb_lineup *lineup, const struct ringlb_member *member,
 			struct netlink_ext_ack *extack)
 {
-	if (lineup->count == RINGLB_MAX_BACKENDS)
-		return ringlb_fail(extack, -E2BIG, "a service holds at most 16384 backends");
-	if (lineup->vnodes + (u64)member->weight * lineup->opts.vnodes > RINGLB_MAX_VNODES)
-		return ringlb_fail(extack, -E2BIG,
-				   "a service holds at most 16777216 vnodes; lower vnodes or the weights");
+	int err = ringlb_check_size(lineup->count + 1,
+				    lineup->vnodes + (u64)member->weight * lineup->opts.vnodes,
+				    extack);
+
+	if (err)
+		return err;
+	if (member->deleted && !lineup->partial)
+		return invalid("only a partial put can name a backend to delete");
 	if (member->deadline_given && !member->draining)
 		return invalid("only a draining backend can have a deadline");
 	if (member->leaving && !member->draining)

@@ -12,6 +12,7 @@
 
 int ringlb_check_name(const char *name, struct netlink_ext_ack *extack);
 int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_ack *extack);
+int ringlb_check_size(u32 backends, u64 vnodes, struct netlink_ext_ack *extack);
 int ringlb_check_member(const struct ringlb_lineup *lineup, const struct ringlb_member *member,
 			struct netlink_ext_ack *extack);
 int ringlb_check_loop(const struct ringlb_backend *backend, struct netlink_ext_ack *extack);

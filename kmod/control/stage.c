@@ -59,12 +59,14 @@ static int put_backend(struct ringlb_lineup *lineup, const struct nlattr *nest,
 	if (err)
 		return err;
 
-	member.weight = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
+	member.weight = tb[RINGLB_A_BACKEND_DELETED] ? 0 :
+			ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
 	member.state_given = tb[RINGLB_A_BACKEND_STATE];
 	member.leaving = tb[RINGLB_A_BACKEND_LEAVING];
 	member.draining = member.state_given ?
 			  nla_get_u8(tb[RINGLB_A_BACKEND_STATE]) == RINGLB_STATE_DRAINING :
 			  member.leaving;
+	member.deleted = tb[RINGLB_A_BACKEND_DELETED];
 	member.backup = tb[RINGLB_A_BACKEND_BACKUP];
 	member.health_given = tb[RINGLB_A_BACKEND_HEALTH];
 	member.health = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_HEALTH], RINGLB_HEALTH_UP);
@@ -123,6 +125,7 @@ static int put_service(struct stage *stage, struct genl_info *info)
 	lineup = ringlb_nl_get_lineup(tb, info->genlhdr->version, extack);
 	if (IS_ERR(lineup))
 		return PTR_ERR(lineup);
+	lineup->partial = info->attrs[RINGLB_A_PARTIAL];
 	err = stage_name(stage, lineup->opts.name, lineup, extack);
 	if (err) {
 		ringlb_lineup_free(lineup);

@@ -40,6 +40,7 @@ struct ringlb_net {
 	struct mutex lock;		/* the configuration, from here on */
 	bool ready;			/* the tables exist */
 	bool hooked;
+	bool closing;			/* no further change may be made */
 	u32 generation;
 	struct rb_root services;	/* by name */
 	u32 service_count;
@@ -49,9 +50,10 @@ struct ringlb_net {
 	u64 ring_memory;
 	u64 heartbeat;			/* jiffies; 0 if there was none */
 	struct list_head draining;	/* backends not yet reported empty */
+	struct list_head leaving;	/* services that are, or have a backend that is */
 	struct nf_hook_ops hooks[RINGLB_HOOKS];
 
-	struct work_struct drain_work;
+	struct delayed_work drain_work;
 	struct work_struct routes_work;
 	struct delayed_work expire_work;
 

@@ -209,8 +209,10 @@ static inline u32 ringlb_flow_idle(const struct ringlb_flow *flow)
 /* The lineup that serves the flow, or NULL if it has lost its backend. */
 static inline const struct ringlb_lineup *ringlb_flow_lineup(const struct ringlb_flow *flow)
 {
-	if (unlikely(ringlb_flow_flags(flow) & RINGLB_CUT))
-		return NULL;
+	u32 flags = ringlb_flow_flags(flow);
+
+	if (unlikely(flags & (RINGLB_CUT | RINGLB_PINNED)))
+		return flags & RINGLB_CUT ? NULL : ringlb_backend_check_lineup(flow->backend);
 	return ringlb_backend_lineup(flow->backend);
 }
 

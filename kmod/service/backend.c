@@ -165,7 +165,7 @@ static void inherit_settings(const struct ringlb_lineup *lineup, struct ringlb_m
 	const struct ringlb_member *running = member->backend->member;
 	struct ringlb_drain drain;
 
-	if (lineup->revision < RINGLB_REVISION_BACKUPS) {
+	if (lineup->revision < RINGLB_REVISION_TIERS) {
 		member->backup |= running->backup;
 		member->leaving |= running->leaving && (member->draining || !member->state_given);
 	}
@@ -229,6 +229,7 @@ int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_settings)
 
 	for (i = 0; i < lineup->count && !err; i++) {
 		err = stage_member(lineup, &lineup->members[i], take_settings);
+		lineup->leaving &= lineup->members[i].leaving;
 		cond_resched();
 	}
 	return err;
@@ -270,6 +271,11 @@ static void respell(struct ringlb_backend *backend, u16 port)
 	rb_add(&backend->node, &backend->service->backends, backend_less);
 }
 
+static bool is_reset(const struct ringlb_lineup *lineup, const struct ringlb_member *member)
+{
+	return lineup->opts.on_down == RINGLB_ON_DOWN_RESET && ringlb_member_is_out(lineup, member);
+}
+
 /* Sets what packets read, just before @lineup is published. */
 void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up)
@@ -289,7 +295,11 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 		WRITE_ONCE(backend->warming, warm_up && member->usable);
 	}
 	WRITE_ONCE(backend->draining, member->draining);
-	WRITE_ONCE(backend->down, ringlb_is_down(ringlb_member_standing(member).tier, lineup->tier));
+	WRITE_ONCE(backend->down,
+		   ringlb_is_down(ringlb_member_standing(member).tier, lineup->tier));
+	/* A reset begins only once no new flow can be placed here, and then goes on. */
+	if (is_reset(lineup, member))
+		return;
 	if (member->deadline)
 		WRITE_ONCE(backend->deadline, (unsigned long)member->deadline);
 	/* Pairs with ringlb_backend_lineup(). */
@@ -297,8 +307,8 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 							      RINGLB_PHASE_SERVING);
 }
 
-/* Moves the backend over to the lineup of @member, now published. */
-void ringlb_backend_settle(const struct ringlb_member *member)
+/* Moves the backend over to @lineup, now published. Returns true if that cuts open flows. */
+bool ringlb_backend_settle(const struct ringlb_lineup *lineup, const struct ringlb_member *member)
 {
 	struct ringlb_backend *backend = member->backend;
 	const struct ringlb_member *old = backend->member;
@@ -309,17 +319,22 @@ void ringlb_backend_settle(const struct ringlb_member *member)
 
 	if (!member->draining) {
 		list_del_init(&backend->drain_node);
-	} else if (!old || !old->draining) {
-		list_add_tail(&backend->drain_node, &rn->draining);
-		schedule_work(&rn->drain_work);
+	} else if (!old || !old->draining || member->leaving > old->leaving) {
+		list_move_tail(&backend->drain_node, &rn->draining);
+		ringlb_drains_review(rn);
 	}
+
+	if (!is_reset(lineup, member) || backend->phase == RINGLB_PHASE_RESET)
+		return false;
+	WRITE_ONCE(backend->phase, RINGLB_PHASE_RESET);
+	return atomic_read(&backend->open);
 }
 
 void ringlb_backend_close(struct ringlb_backend *backend)
 {
 	atomic_dec(&backend->service->open);
 	if (atomic_dec_and_test(&backend->open) && READ_ONCE(backend->draining))
-		schedule_work(&backend->host->rn->drain_work);
+		ringlb_drains_review(backend->host->rn);
 }
 
 /* How far its slow start has come, from 0 to RINGLB_WARM. */

@@ -28,6 +28,7 @@ enum ringlb_phase {
 	RINGLB_PHASE_ABSENT,	/* staged, or deleted */
 	RINGLB_PHASE_SERVING,
 	RINGLB_PHASE_ENDING,	/* serving until its deadline */
+	RINGLB_PHASE_RESET,	/* by 'on-down reset': it serves only its health checks */
 };
 
 struct ringlb_backend {
@@ -78,12 +79,18 @@ int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_settings);
 void ringlb_backend_unstage(struct ringlb_backend *backend);
 void ringlb_backend_update(const struct ringlb_lineup *lineup,
 			   const struct ringlb_member *member, bool warm_up);
-void ringlb_backend_settle(const struct ringlb_member *member);
+bool ringlb_backend_settle(const struct ringlb_lineup *lineup, const struct ringlb_member *member);
 void ringlb_backend_delete(struct ringlb_backend *backend);
 void ringlb_backend_put(struct ringlb_backend *backend);
 void ringlb_backend_close(struct ringlb_backend *backend);
 u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 			  struct ringlb_backend *backend);
+
+/* Has the drain work look for backends that have become empty. */
+static inline void ringlb_drains_review(struct ringlb_net *rn)
+{
+	mod_delayed_work(system_unbound_wq, &rn->drain_work, 0);
+}
 
 /* Of a lineup that has been replaced: its backend has not moved on to the new one. */
 static inline bool ringlb_member_is_left_behind(const struct ringlb_member *member)
@@ -118,7 +125,7 @@ static inline void ringlb_backend_open(struct ringlb_backend *backend)
 	atomic_inc(&backend->service->open);
 }
 
-/* Its service's lineup, or NULL if it is deleted or past its deadline. */
+/* Its service's lineup, or NULL if it is deleted, reset or past its deadline. */
 static inline const struct ringlb_lineup *
 ringlb_backend_lineup(const struct ringlb_backend *backend)
 {
@@ -126,10 +133,19 @@ ringlb_backend_lineup(const struct ringlb_backend *backend)
 	enum ringlb_phase phase = smp_load_acquire(&backend->phase);
 
 	if (unlikely(phase != RINGLB_PHASE_SERVING) &&
-	    (phase == RINGLB_PHASE_ABSENT ||
+	    (phase != RINGLB_PHASE_ENDING ||
 	     time_after_eq(jiffies, READ_ONCE(backend->deadline))))
 		return NULL;
 	return rcu_dereference(backend->service->lineup);
+}
+
+/* For a health check, which is the one flow that a backend that is reset still serves. */
+static inline const struct ringlb_lineup *
+ringlb_backend_check_lineup(const struct ringlb_backend *backend)
+{
+	if (READ_ONCE(backend->phase) == RINGLB_PHASE_RESET)
+		return rcu_dereference(backend->service->lineup);
+	return ringlb_backend_lineup(backend);
 }
 
 /* The ports on which it gets the requests of a service with these options. */

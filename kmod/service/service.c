@@ -2,130 +2,9 @@
 #include <linux/slab.h>
 
 #include "service/backend.h"
+#include "service/lineup.h"
 #include "service/memory.h"
 #include "service/service.h"
-
-#define FIRST_ROOM	8
-
-struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts)
-{
-	struct ringlb_lineup *lineup = kzalloc(sizeof(*lineup), RINGLB_GFP);
-
-	if (!lineup)
-		return NULL;
-	memcpy(&lineup->opts, opts, sizeof(*opts));
-	lineup->idle = msecs_to_jiffies(opts->idle_ms);
-	lineup->slow_start = msecs_to_jiffies(opts->slow_start_ms);
-	return lineup;
-}
-
-/* @words must be empty. */
-int ringlb_words_set(struct ringlb_words *words, const void *bytes, u16 length)
-{
-	if (!length)
-		return 0;
-	words->bytes = kmemdup(bytes, length, RINGLB_GFP);
-	if (!words->bytes)
-		return -ENOMEM;
-	words->length = length;
-	return 0;
-}
-
-static int reserve_members(struct ringlb_lineup *lineup, u32 room)
-{
-	struct ringlb_member *members;
-
-	if (!ringlb_memory_allows(0, room * sizeof(*members)))
-		return -ENOMEM;
-	members = kvmalloc_array(room, sizeof(*members), RINGLB_GFP);
-	if (!members)
-		return -ENOMEM;
-	if (lineup->count)
-		memcpy(members, lineup->members, lineup->count * sizeof(*members));
-	kvfree(lineup->members);
-	lineup->members = members;
-	lineup->room = room;
-	return 0;
-}
-
-int ringlb_lineup_add(struct ringlb_lineup *lineup,
-		      const struct ringlb_member *member)
-{
-	if (lineup->count == lineup->room &&
-	    reserve_members(lineup, 2 * lineup->room ?: FIRST_ROOM))
-		return -ENOMEM;
-	lineup->members[lineup->count++] = *member;
-	lineup->vnodes += member->claim.vnodes;
-	return 0;
-}
-
-/* A successor to a running lineup, with the same members. */
-struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup)
-{
-	const struct ringlb_member *member;
-	struct ringlb_lineup *clone;
-
-	clone = ringlb_lineup_alloc(&lineup->opts);
-	if (!clone)
-		return NULL;
-	if (ringlb_words_set(&clone->check, lineup->check.bytes, lineup->check.length) ||
-	    ringlb_words_set(&clone->check_more, lineup->check_more.bytes,
-			     lineup->check_more.length) ||
-	    reserve_members(clone, lineup->count)) {
-		ringlb_lineup_free(clone);
-		return NULL;
-	}
-	ringlb_for_each_member(member, lineup) {
-		ringlb_backend_get(member->backend);
-		clone->members[clone->count++] = *member;
-	}
-	clone->generation = lineup->generation;
-	clone->leaving = lineup->leaving;
-	clone->vnodes = lineup->vnodes;
-	clone->service = lineup->service;
-	refcount_inc(&clone->service->refs);
-	return clone;
-}
-
-/* No packet may be able to reach @lineup. */
-void ringlb_lineup_drop_rings(struct ringlb_lineup *lineup)
-{
-	if (lineup->owns_ring)
-		kvfree(lineup->ring);
-	kvfree(lineup->spare);
-	lineup->ring = NULL;
-	lineup->spare = NULL;
-}
-
-static void lineup_destroy(struct ringlb_lineup *lineup)
-{
-	struct ringlb_member *member;
-
-	ringlb_for_each_member(member, lineup)
-		if (member->backend)
-			ringlb_backend_put(member->backend);
-	if (lineup->service)
-		ringlb_service_put(lineup->service);
-	ringlb_lineup_drop_rings(lineup);
-	kvfree(lineup->members);
-	kfree(lineup->check.bytes);
-	kfree(lineup->check_more.bytes);
-	kfree(lineup);
-}
-
-static void lineup_destroy_rcu(struct rcu_head *rcu)
-{
-	lineup_destroy(container_of(rcu, struct ringlb_lineup, rcu));
-}
-
-/* Once it has a service, packets may have seen it or its backends, so it waits for them. */
-void ringlb_lineup_free(struct ringlb_lineup *lineup)
-{
-	if (lineup->service)
-		call_rcu(&lineup->rcu, lineup_destroy_rcu);
-	else
-		lineup_destroy(lineup);
-}
 
 /* The reference that it starts with is for its first lineup. */
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
@@ -144,6 +23,7 @@ struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 	spin_lock_init(&service->bound_lock);
 	refcount_set(&service->refs, 1);
 	service->backends = RB_ROOT;
+	INIT_LIST_HEAD(&service->leaving_node);
 	return service;
 }
 
@@ -191,6 +71,16 @@ static bool name_less(struct rb_node *a, const struct rb_node *b)
 	return strcmp(name_of(a), name_of(b)) < 0;
 }
 
+static bool has_leavers(const struct ringlb_lineup *lineup)
+{
+	const struct ringlb_member *member;
+
+	ringlb_for_each_member(member, lineup)
+		if (member->leaving)
+			return true;
+	return lineup->leaving;
+}
+
 /* Enters the service, as it now runs, in its namespace's tree and totals. */
 void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service)
 {
@@ -200,6 +90,10 @@ void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service)
 	rn->service_count++;
 	rn->fastpath_count += lineup->opts.fastpath == RINGLB_FASTPATH_ON;
 	rn->ring_memory += ringlb_ring_size(lineup->vnodes);
+	if (has_leavers(lineup)) {
+		list_add_tail(&service->leaving_node, &rn->leaving);
+		ringlb_drains_review(rn);
+	}
 }
 
 void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service)
@@ -207,6 +101,7 @@ void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service
 	const struct ringlb_lineup *lineup = ringlb_service_lineup(service);
 
 	rb_erase(&service->node, &rn->services);
+	list_del_init(&service->leaving_node);
 	rn->service_count--;
 	rn->fastpath_count -= lineup->opts.fastpath == RINGLB_FASTPATH_ON;
 	rn->ring_memory -= ringlb_ring_size(lineup->vnodes);

@@ -16,8 +16,8 @@
 #include "service/host.h"
 #include "shared/tier.h"
 
-/* Clients of an earlier revision know no backups, and nothing that is leaving. */
-#define RINGLB_REVISION_BACKUPS	3
+/* Clients of an earlier revision know nothing of backups, checking or leaving. */
+#define RINGLB_REVISION_TIERS	3
 
 struct ringlb_backend;
 
@@ -32,6 +32,7 @@ struct ringlb_member {
 	bool backup;
 	bool usable;		/* takes new flows, warm-up and load aside */
 	bool has_id;
+	bool deleted;		/* in a partial put, it only names a backend to delete */
 	bool is_heir;		/* its vnodes can be copied from the previous ring */
 	bool state_given;	/* the change set draining; otherwise it is inherited */
 	bool deadline_given;	/* likewise */
@@ -66,6 +67,7 @@ struct ringlb_lineup {
 	struct ringlb_words check_more;	/* what older clients cannot read */
 	bool leaving;			/* is deleted with its last backend */
 
+	bool partial;			/* staged: running backends that it lacks stay */
 	u8 revision;			/* of the client that staged it */
 	u64 unspoken;			/* options too new for that client, by attribute */
 	u32 room;			/* in members */
@@ -85,19 +87,11 @@ struct ringlb_service {
 
 	/* Under the net's lock. */
 	struct rb_node node;
+	struct list_head leaving_node;
 	struct rb_root backends;	/* by address and port */
 	bool named;			/* by the change being prepared */
 	struct ringlb_lineup *next;	/* from that change; NULL deletes it */
 };
-
-struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts);
-int ringlb_words_set(struct ringlb_words *words, const void *bytes, u16 length);
-struct ringlb_lineup *ringlb_lineup_clone(const struct ringlb_lineup *lineup);
-int ringlb_lineup_add(struct ringlb_lineup *lineup,
-		      const struct ringlb_member *member);
-void ringlb_lineup_retire(struct ringlb_lineup *old);
-void ringlb_lineup_drop_rings(struct ringlb_lineup *lineup);
-void ringlb_lineup_free(struct ringlb_lineup *lineup);
 
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 					    const struct ringlb_addr *vip);
@@ -107,6 +101,7 @@ struct ringlb_service *ringlb_service_named(struct ringlb_net *rn, const char *n
 void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service);
 void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service);
 void ringlb_service_publish(struct ringlb_lineup *lineup);
+void ringlb_lineup_retire(struct ringlb_lineup *old);
 void ringlb_service_delete(struct ringlb_service *service);
 void ringlb_services_flush(struct ringlb_net *rn);
 

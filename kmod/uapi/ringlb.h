@@ -49,7 +49,7 @@
  * RINGLB_CMD_BEGIN
  *	Starts an empty change, discarding an earlier one.
  *
- * RINGLB_CMD_PUT_SERVICE SERVICE [BACKEND]...
+ * RINGLB_CMD_PUT_SERVICE SERVICE [PARTIAL] [BACKEND]...
  *	Stages a service as it shall be: absent options take their defaults,
  *	and running backends that are not staged are deleted. The version in
  *	the message's header is the client's revision: an absent option that is
@@ -62,6 +62,8 @@
  *	deadline. Staged with neither LEAVING nor STATE, it is active again. A
  *	LEAVING service is deleted with its last backend; it stops leaving if one
  *	of them does. Each such deletion is a change, with its generation.
+ *	Version 3: with PARTIAL, SERVICE has the options that run, and the backends
+ *	that are not staged stay as they are. One with DELETED is deleted.
  *	shared/succession.h in the source says which running service it
  *	continues, and what its backends inherit.
  *
@@ -89,7 +91,7 @@
  *	Sets the HEALTH and REASON of each backend, named by ADDR and PORT.
  *	Backends that are gone, and services that have no CHECKER, are passed
  *	over. It is a heartbeat, which resets RINGLB_A_INFO_HEALTH_AGE, unless it
- *	is of revision 3 and names a service that the daemon does not check.
+ *	is of revision 3 and has a NAME.
  *	Version 3: CHECKS_AT_ONCE promises, for RINGLB_HEALTH_STALE, that the
  *	daemon knows the health "checking". While that holds, a backend of its
  *	services that is added, or made active after a drain, is checking and has
@@ -387,11 +389,11 @@ enum ringlb_on_down {
 	RINGLB_ON_DOWN_RESET,
 };
 
-/* Who sets the health of a service's backends. */
+/* Who sets the health of a service's backends, and the CHECK that suggests it. */
 enum ringlb_checker {
-	RINGLB_CHECKER_NONE,		/* nobody, so they are up; no CHECK suggests this */
-	RINGLB_CHECKER_DAEMON,		/* a CHECK that starts with "check " suggests this */
-	RINGLB_CHECKER_EXTERNAL,
+	RINGLB_CHECKER_NONE,		/* nobody, so they are up: no CHECK, or "announce on" */
+	RINGLB_CHECKER_DAEMON,		/* a CHECK that starts with "check " */
+	RINGLB_CHECKER_EXTERNAL,	/* any other */
 };
 
 enum ringlb_state {

@@ -308,7 +308,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [service, backend]
+          attributes: [service, backend, partial]
 
     - name: put-backends
       doc: Add backends to the service that was put last.

@@ -146,6 +146,14 @@ void attr_put_endpoint(struct nlmsghdr *message, const struct endpoint *at)
 	mnl_attr_nest_end(message, start_backend(message, at));
 }
 
+void attr_put_deletion(struct nlmsghdr *message, const struct endpoint *at)
+{
+	struct nlattr *nest = start_backend(message, at);
+
+	put_flag_if(message, RINGLB_A_BACKEND_DELETED, true);
+	mnl_attr_nest_end(message, nest);
+}
+
 /* A reason may quote a backend, or be cut within a character. The kernel would refuse either. */
 static void put_reason(struct nlmsghdr *message, const char *reason)
 {

@@ -16,6 +16,7 @@ void attr_put_backend(struct nlmsghdr *message, const struct backend *backend);
 /* With no @health, it only names the backend. */
 /* Names a backend, and says nothing of it. */
 void attr_put_endpoint(struct nlmsghdr *message, const struct endpoint *at);
+void attr_put_deletion(struct nlmsghdr *message, const struct endpoint *at);
 void attr_put_health(struct nlmsghdr *message, const struct backend *backend, u32 revision);
 void attr_put_limits(struct nlmsghdr *message, const struct limits *limits);
 void attr_put_query(struct nlmsghdr *message, const struct query *query);

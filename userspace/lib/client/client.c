@@ -231,6 +231,42 @@ static int stage_service(struct client *client, const struct service *service, u
 	return 0;
 }
 
+/* Whether it is enough to send the backends that differ, and that is less. */
+static bool suits_partial_put(const struct client *client, const struct change *change)
+{
+	size_t differing = 0;
+
+	if (client->version < VERSION_TIERS || change_alters_service(change))
+		return false;
+	for_each_pair(pair, change) {
+		if (pair.after && pair.after->respelled)
+			return false;
+		differing += pairing_differs(&pair);
+	}
+	return differing < change->after->count;
+}
+
+static int stage_differences(struct client *client, const struct change *change, u32 *staged,
+			     struct error *err)
+{
+	if (stage(client, RINGLB_CMD_PUT_SERVICE, staged, err))
+		return -1;
+	attr_put_service(client->message, change->after, client->version);
+	mnl_attr_put(client->message, RINGLB_A_PARTIAL, 0, "");
+	for_each_pair(pair, change) {
+		/* Health changes with no new generation, so it may no longer be as it was read. */
+		if (!pairing_differs(&pair) && !pair.after->sets_health)
+			continue;
+		if (!netlink_has_room(client) && stage(client, RINGLB_CMD_PUT_BACKENDS, staged, err))
+			return -1;
+		if (pair.after)
+			attr_put_backend(client->message, pair.after);
+		else
+			attr_put_deletion(client->message, &pair.before->at);
+	}
+	return 0;
+}
+
 static int stage_change(struct client *client, const struct change *change, bool replace,
 			u32 *staged, struct error *err)
 {
@@ -241,6 +277,8 @@ static int stage_change(struct client *client, const struct change *change, bool
 	}
 	if (change->kind == CHANGE_DELETED || (change->kind == CHANGE_NONE && !replace))
 		return 0;
+	if (!replace && suits_partial_put(client, change))
+		return stage_differences(client, change, staged, err);
 	return stage_service(client, change->after, staged, err);
 }
 

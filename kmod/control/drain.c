@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The end of a drain: telling of it, and deleting what was leaving. */
+#include "control/change.h"
+#include "control/drain.h"
+#include "control/event.h"
+#include "control/netlink.h"
+#include "service/backend.h"
+
+static void report_drained(struct ringlb_net *rn)
+{
+	struct ringlb_backend *backend, *next;
+
+	list_for_each_entry_safe(backend, next, &rn->draining, drain_node) {
+		if (atomic_read(&backend->open))
+			continue;
+		list_del_init(&backend->drain_node);
+		ringlb_event(RINGLB_EVENT_BACKEND_DRAINED,
+			     ringlb_service_lineup(backend->service), backend->member);
+	}
+}
+
+/* It has been reported as drained. */
+static bool has_left(const struct ringlb_member *member)
+{
+	return member->leaving && list_empty(&member->backend->drain_node);
+}
+
+/* A partial put that deletes the backends that have left. */
+static struct ringlb_lineup *put_without_leavers(const struct ringlb_lineup *running)
+{
+	struct ringlb_lineup *lineup = ringlb_lineup_like(running);
+	const struct ringlb_member *member;
+
+	if (!lineup)
+		return NULL;
+	lineup->partial = true;
+	ringlb_for_each_member(member, running) {
+		struct ringlb_member gone = {
+			.addr = member->addr, .port = member->port, .deleted = true,
+		};
+
+		if (has_left(member) && ringlb_lineup_add(lineup, &gone)) {
+			ringlb_lineup_free(lineup);
+			return NULL;
+		}
+	}
+	return lineup;
+}
+
+static int stage_departures(struct ringlb_change *change, struct list_head *drafts,
+			    const struct ringlb_lineup *running)
+{
+	const struct ringlb_member *member;
+	struct ringlb_lineup *lineup = NULL;
+	u32 left = 0;
+	int err;
+
+	ringlb_for_each_member(member, running)
+		left += has_left(member);
+	if (!running->leaving || left < running->count) {
+		if (!left)
+			return 0;
+		lineup = put_without_leavers(running);
+		if (!lineup)
+			return -ENOMEM;
+	}
+	err = ringlb_journal_draft(drafts, running->opts.name, !lineup) ?:
+	      ringlb_change_stage(change, running->opts.name, lineup, NULL);
+	if (err && lineup)
+		ringlb_lineup_free(lineup);
+	return err;
+}
+
+static int commit_departures(struct ringlb_net *rn, struct ringlb_change *change,
+			     struct list_head *drafts)
+{
+	const struct ringlb_service *service;
+	int err;
+
+	list_for_each_entry(service, &rn->leaving, leaving_node) {
+		err = stage_departures(change, drafts, ringlb_service_lineup(service));
+		if (err)
+			return err;
+		cond_resched();
+	}
+	if (!change->edit_count)
+		return 0;
+	change->flow_limit = rn->flow_limit;
+	change->ring_limit = rn->ring_limit;
+	err = ringlb_change_commit(rn, change, false, NULL);
+	if (!err)
+		ringlb_journal_record(&ringlb_control(rn->net)->journal, drafts, rn->generation);
+	return err;
+}
+
+/* One change, like an operator's. Only a lack of memory can fail it, so it is tried again. */
+static void delete_leavers(struct ringlb_net *rn)
+{
+	struct ringlb_change *change = ringlb_change_alloc();
+	LIST_HEAD(drafts);
+
+	if (!change || commit_departures(rn, change, &drafts))
+		queue_delayed_work(system_unbound_wq, &rn->drain_work, HZ);
+	ringlb_journal_discard(&drafts);
+	ringlb_change_free(change);
+}
+
+void ringlb_drain_work(struct work_struct *work)
+{
+	struct ringlb_net *rn = container_of(work, struct ringlb_net, drain_work.work);
+
+	mutex_lock(&rn->lock);
+	if (!rn->closing) {
+		report_drained(rn);
+		if (!list_empty(&rn->leaving))
+			delete_leavers(rn);
+	}
+	mutex_unlock(&rn->lock);
+}
