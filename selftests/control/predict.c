@@ -32,6 +32,7 @@ static unsigned short random_state[3];
 
 static struct {
 	unsigned int refused, renamed, swapped, respelled, donated, drains, deadlines, down;
+	unsigned int on_backups, ignored, ended;
 } met;
 
 static u32 random_below(size_t limit)
@@ -67,7 +68,7 @@ static void add_backend(struct service *service)
 		{ "192.0.2.2", "fd00:2::13" },
 	};
 	static const u16 ports[] = { 0, 0, 80, 80, 81, 8080 };
-	struct backend backend = { .weight = !!random_below(8) };
+	struct backend backend = { .weight = !!random_below(8), .backup = !random_below(4) };
 
 	backend.at.address = address_of(PICK(hosts)[is_ipv6(service)]);
 	backend.at.port = PICK(ports);
@@ -140,6 +141,7 @@ static void tune(struct options *options)
 
 	options->check.method.kind = checked ? CHECK_TCP : CHECK_NONE;
 	options->announce = random_below(2);
+	options->all_down = random_below(2);
 	options->exclusive = !random_below(3);
 	options->max_flows = random_below(2) * 1000;
 	options->mode = random_below(8) ? RINGLB_MODE_NAT : RINGLB_MODE_GUE;
@@ -147,13 +149,18 @@ static void tune(struct options *options)
 
 static void change_backend(struct service *service, struct backend *backend)
 {
-	switch (random_below(6)) {
+	switch (random_below(7)) {
 	case 0:
 		service_remove(service, backend);
 		break;
 	case 1:
 	case 2:
 		backend->at.port = backend->at.port ? 0 : service->at.port;
+		break;
+	case 3:
+		backend->sets_health = random_below(2);
+		backend->status.health = backend->sets_health && random_below(2);
+		backend->backup ^= !backend->sets_health;
 		break;
 	default:
 		backend->sets_state = true;
@@ -198,6 +205,7 @@ static void invent(struct config *file, const struct config *running)
 		for_each_backend(backend, service) {
 			struct backend bare = { .at = backend->at, .weight = backend->weight };
 
+			bare.backup = backend->backup;
 			memcpy(bare.id, backend->id, sizeof(bare.id));
 			*backend = bare;
 		}
@@ -262,12 +270,15 @@ static char *describe(const struct config *config, takes_fn *takes)
 
 	for_each_service(service, config) {
 		service_write(out, service);
-		fputs(service->status.health_ignored ? " # health ignored\n" : "\n", out);
+		fprintf(out, " # health ignored %d, on backups %d\n", service->status.health_ignored,
+			service->status.on_backups);
 		for_each_backend(backend, service) {
 			const struct backend_status *status = &backend->status;
+			struct backend plain = *backend;
 
+			plain.sets_health = false;
 			fputs("    ", out);
-			backend_write(out, backend);
+			backend_write(out, &plain);
 			fprintf(out, " # down %d usable %d flows %u placed %" PRIu64, status->health,
 				takes(service, backend), status->flows, status->placed);
 			if (backend->has_deadline)
@@ -301,6 +312,8 @@ static void tally(const struct change *change)
 	met.swapped += change->kind == CHANGE_RENAMED && !change->frees_name;
 	if (change->kind == CHANGE_NONE || !change->after)
 		return;
+	met.on_backups += change->after->status.on_backups;
+	met.ignored += change->after->status.health_ignored;
 	for_each_backend(backend, change->after) {
 		met.respelled += backend->respelled && backend->status.flows;
 		met.donated += !change->before && backend->status.flows;
@@ -308,6 +321,31 @@ static void tally(const struct change *change)
 		met.deadlines += !backend->sets_deadline && backend->has_deadline;
 		met.down += backend->status.health == RINGLB_HEALTH_DOWN;
 	}
+}
+
+static u64 backend_flows(const struct config *config)
+{
+	u64 flows = 0;
+
+	for_each_service(service, config)
+		for_each_backend(backend, service)
+			flows += backend->status.flows;
+	return flows;
+}
+
+/* Once the module has been seen to keep the flows that the plan's backends have. */
+static void check_flows_ended(const struct plan *plan)
+{
+	u64 left = backend_flows(plan->before), kept = backend_flows(plan->after);
+
+	for (size_t i = 0; i < plan->count; i++) {
+		left -= change_flows_ended(&plan->changes[i]);
+		met.ended += change_flows_ended(&plan->changes[i]) && plan->changes[i].after;
+	}
+	if (left != kept)
+		errx(1, "the plan leaves %" PRIu64 " flows, and the module %" PRIu64 "\nbefore:\n%safter:\n%s",
+		     left, kept, describe(plan->before, service_takes),
+		     describe(plan->after, service_takes));
 }
 
 /* A plan spells some states out for older modules. That must change nothing in this one. */
@@ -339,6 +377,8 @@ static void apply(const struct snapshot *before, struct config *file)
 
 	compare(&before->config, valid ? &planned : &before->config, text);
 	met.refused += !valid;
+	if (valid)
+		check_flows_ended(&plan);
 	for (size_t i = 0; valid && i < plan.count; i++)
 		tally(&plan.changes[i]);
 	plan_free(&plan);
@@ -369,9 +409,10 @@ int main(int argc, char **argv)
 		config_free(&file);
 		config_free(&before.config);
 	}
-	printf("refused=%u renamed=%u swapped=%u respelled=%u donated=%u drains=%u deadlines=%u down=%u\n",
+	printf("refused=%u renamed=%u swapped=%u respelled=%u donated=%u drains=%u deadlines=%u down=%u ",
 	       met.refused, met.renamed, met.swapped, met.respelled, met.donated, met.drains,
 	       met.deadlines, met.down);
+	printf("on_backups=%u ignored=%u ended=%u\n", met.on_backups, met.ignored, met.ended);
 	client_close(client);
 	return 0;
 }

@@ -117,11 +117,86 @@ it_shows_flows_lookups_and_metrics() {
 	done
 }
 
+# saved_is PATTERN: today's view of the configuration, on one line.
+saved_is() {
+	ctl save
+	expect "the configuration" "${REPLY//$'\n'*( )/ | }" "$1"
+}
+
+it_keeps_what_it_cannot_see() {
+	local head="service web tcp $vip:80" options='adopt pass retry on all-down refuse on-down reset group blue'
+	local check='check https /up interval 2s rise 2 fall 3 check-timeout 1s'
+	local more='check-host app.example.com check-status 200,401'
+	local one="backend ${backend[1]}:8080" two="backend ${backend[2]}:8080"
+
+	use_release "$1"
+	ctl apply - <<<"$head $options $check $more"$'\n'"$one"$'\n'"$two backup on"
+	old save
+	expect "its view" "$REPLY" "$head adopt off $check"$'\n*'
+	old backend drain web "${backend[1]}:8080"
+	saved_is "$head $options $check $more | $one state draining | $two backup on"
+	new_flows_reach 2
+	old service set web interval 5s adopt hash
+	saved_is "$head ${options#adopt pass } ${check/2s/5s} $more | *"
+	note "the settings of a check go with its kind"
+	old service set web check tcp
+	saved_is "$head retry * check tcp interval 5s rise 2 fall 3 check-timeout 1s | *"
+
+	note "a kind that it does not know reads as none"
+	ctl service set web check external
+	ctl backend set web "${backend[2]}:8080" health down
+	old service set web announce on
+	saved_is "$head retry * check external announce on | *"
+	answers '0 1' stats lb web health
+
+	note "what it cannot describe, it cannot change"
+	! REPLY=$("$OLD_RINGCTL" -n lb apply - 2>&1 <<<"$head mode dr") || fail "retry went with mode dr"
+	expect "the refusal" "$REPLY" '*retry needs a TCP service in mode nat*'
+	old apply - <<<"service other tcp $vip2:80 check tcp"$'\n'"$one"
+	act mark_down lb other "${backend[1]}:8080"
+	old service set other check none announce on
+	answers 0 stats lb other health
+}
+
+its_fastpath_off_is_auto_unless_it_was_on() {
+	local head="service web tcp $vip:80"
+
+	use_release "$1"
+	old service add web tcp "$vip:80"
+	old service set web mark 1
+	saved_is "$head mark 1"
+	old service set web fastpath on
+	saved_is "$head fastpath on mark 1"
+	old service set web fastpath off
+	saved_is "$head fastpath off mark 1"
+	old service set web mark 2
+	saved_is "$head fastpath off mark 2"
+}
+
+it_reads_checking_as_up_and_lets_a_backend_leave() {
+	use_release "$1"
+	pool=1 service tcp check
+	new_flows_reach 1
+	act heartbeat lb
+	act put lb web tcp "$vip:80" check backend "${backend[1]}:8080" leaving backend "${backend[2]}:8080"
+	old_json '[.services[].backends[] | .state, .health] | join(" ")' show
+	expect "its view" "$REPLY" 'draining up active up'
+	old backend set web "${backend[2]}:8080" weight 2
+	act close new1
+	comes_to "web ${backend[2]}:8080?2" config lb
+}
+
 use_release
 socket_rig
 for release in "${RELEASES[@]}"; do
 	each_family it_adds_sets_drains_and_deletes "$release"
 	each_family it_applies_a_file_and_saves_it "$release"
 	each_family it_shows_flows_lookups_and_metrics "$release"
+	once it_keeps_what_it_cannot_see "$release"
+	once its_fastpath_off_is_auto_unless_it_was_on "$release"
+done
+# Last, since its heartbeat makes new backends 'checking' for five seconds.
+for release in "${RELEASES[@]}"; do
+	once it_reads_checking_as_up_and_lets_a_backend_leave "$release"
 done
 run_cases

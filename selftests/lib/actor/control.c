@@ -5,7 +5,7 @@
  *
  * put NS SERVICE
  *	One whole change, which makes or replaces a service. SERVICE is
- *		NAME tcp|udp ADDR:PORT[-PORT] [OPTION N]... [snat ADDR] [check]
+ *		NAME tcp|udp ADDR:PORT[-PORT] [OPTION N]... [snat ADDR] [check] [partial]
  *			[backend ADDR[:PORT] [OPTION N]... [id TEXT]]...
  *	with the options of the tables below, as the numbers that the kernel takes.
  *	'check' is 'check tcp'.
@@ -13,6 +13,10 @@
  *	Deletes every service, which empties the flow table, and lifts the limits.
  * mark_down NS NAME ADDR[:PORT]
  *	As ringd does. The service must have a check.
+ * heartbeat NS
+ *	As a ringd does that knows 'checking'.
+ * report NS NAME ADDR[:PORT] [health N] [epoch N] [reason TEXT]
+ * pin NS NAME ADDR[:PORT] CLIENT:PORT
  * begin NS, stage SERVICE, stage_delete NAME, hang_up
  * commit [staged N] [generation N] [max-flows N] [max-ring-memory N] [dry-run]
  *	The steps of a change, one by one. hang_up closes the socket, as does any
@@ -25,7 +29,7 @@
 
 struct option {
 	const char *name;
-	__u16 type, size;
+	__u16 type, size;	/* a flag has size 0, and takes no number */
 };
 
 static const struct option service_options[] = {
@@ -43,6 +47,9 @@ static const struct option service_options[] = {
 	{ "gue-port",		RINGLB_A_SERVICE_GUE_PORT,	2 },
 	{ "adopt",		RINGLB_A_SERVICE_ADOPT,		1 },
 	{ "exclusive-backends",	RINGLB_A_SERVICE_EXCLUSIVE,	1 },
+	{ "on-down",		RINGLB_A_SERVICE_ON_DOWN,	1 },
+	{ "all-down",		RINGLB_A_SERVICE_ALL_DOWN,	1 },
+	{ "leaving",		RINGLB_A_SERVICE_LEAVING,	0 },
 	{}
 };
 
@@ -50,6 +57,11 @@ static const struct option backend_options[] = {
 	{ "weight",		RINGLB_A_BACKEND_WEIGHT,	2 },
 	{ "state",		RINGLB_A_BACKEND_STATE,		1 },
 	{ "deadline",		RINGLB_A_BACKEND_DEADLINE,	4 },
+	{ "backup",		RINGLB_A_BACKEND_BACKUP,	0 },
+	{ "leaving",		RINGLB_A_BACKEND_LEAVING,	0 },
+	{ "deleted",		RINGLB_A_BACKEND_DELETED,	0 },
+	{ "health",		RINGLB_A_BACKEND_HEALTH,	1 },
+	{ "epoch",		RINGLB_A_BACKEND_EPOCH,		4 },
 	{}
 };
 
@@ -70,7 +82,9 @@ static void option_words(struct nlmsghdr *message, const struct option *options)
 			option++;
 			continue;
 		}
-		if (option->size == 1)
+		if (!option->size)
+			mnl_attr_put(message, option->type, 0, "");
+		else if (option->size == 1)
 			mnl_attr_put_u8(message, option->type, number());
 		else if (option->size == 2)
 			mnl_attr_put_u16(message, option->type, number());
@@ -99,6 +113,8 @@ static void backend_words(struct nlmsghdr *message)
 	option_words(message, backend_options);
 	if (keyword("id"))
 		mnl_attr_put_strz(message, RINGLB_A_BACKEND_ID, word());
+	if (keyword("reason"))
+		mnl_attr_put_strz(message, RINGLB_A_BACKEND_REASON, word());
 	mnl_attr_nest_end(message, nest);
 }
 
@@ -123,6 +139,8 @@ struct nlmsghdr *service_words(void)
 	if (keyword("check"))
 		mnl_attr_put_str(message, RINGLB_A_SERVICE_CHECK, "check tcp");
 	mnl_attr_nest_end(message, nest);
+	if (keyword("partial"))
+		mnl_attr_put(message, RINGLB_A_PARTIAL, 0, "");
 
 	while (keyword("backend"))
 		backend_words(message);
@@ -219,6 +237,40 @@ COMMAND(mark_down)
 	nest = start_backend(message);
 	mnl_attr_put_u8(message, RINGLB_A_BACKEND_HEALTH, RINGLB_HEALTH_DOWN);
 	mnl_attr_nest_end(message, nest);
+	genl_call(NULL, NULL);
+}
+
+COMMAND(heartbeat)
+{
+	genl_open(word());
+	mnl_attr_put(genl_message(RINGLB_CMD_SET_HEALTH, 0), RINGLB_A_CHECKS_AT_ONCE, 0, "");
+	genl_call(NULL, NULL);
+}
+
+static struct nlmsghdr *about_backend(enum ringlb_cmd command)
+{
+	struct nlmsghdr *message;
+
+	genl_open(word());
+	message = genl_message(command, 0);
+	mnl_attr_put_strz(message, RINGLB_A_NAME, word());
+	backend_words(message);
+	return message;
+}
+
+COMMAND(report)
+{
+	about_backend(RINGLB_CMD_SET_HEALTH);
+	genl_call(NULL, NULL);
+}
+
+COMMAND(pin)
+{
+	struct nlmsghdr *message = about_backend(RINGLB_CMD_PIN);
+	struct endpoint client = endpoint_word();
+
+	genl_put_address(message, RINGLB_A_CLIENT_ADDR, &client);
+	mnl_attr_put_u16(message, RINGLB_A_CLIENT_PORT, client.port);
 	genl_call(NULL, NULL);
 }
 

@@ -8,7 +8,7 @@
  * info NS generation|entries|ring-memory
  * config NS
  *	Each service as "NAME", then its backends as "ADDR:PORT*WEIGHT[,draining]".
- * stats NS SERVICE health|warmth|flows|placed|packets|bytes|reply-packets|reply-bytes
+ * stats NS SERVICE health|epoch|warmth|flows|placed|packets|bytes|reply-packets|reply-bytes
  *	That figure for each backend.
  * states NS
  *	"STATE=N" for the entries of the flow table, and "fast=N".
@@ -125,6 +125,7 @@ COMMAND(stats)
 		[RINGLB_A_BACKEND_BYTES] = "bytes",
 		[RINGLB_A_BACKEND_REPLY_PACKETS] = "reply-packets",
 		[RINGLB_A_BACKEND_REPLY_BYTES] = "reply-bytes",
+		[RINGLB_A_BACKEND_EPOCH] = "epoch",
 	};
 
 	genl_open(word());
