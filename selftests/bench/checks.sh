@@ -44,31 +44,25 @@ measure_checks() {
 	(($(backends_that_are up) == all))
 }
 
-# ringd_spends COMMAND...: its nanoseconds, in the two seconds from the command on.
-ringd_spends() {
-	local before
-
-	before=$(on_cpu "$ringd")
-	"$@" >/dev/null
-	sleep 2
-	echo $(($(on_cpu "$ringd") - before))
-}
-
-# The median, since a check or two falls into some of the spans.
+# The checks go on meanwhile, so what ringd spends in as long a time with no edit is taken off.
 measure_edit() {
-	local costs=() backend i
+	local edits=20 backend before from span busy idle i
 
-	unit "ringd's guest microseconds in 2 s, with and without an edit, among $services services"
+	unit "ringd's instructions for an edit, among $services services"
 	start_checked 1h
 	sleep 20
 	backend=$(evaluate 'endpoint(backend(0), backend_port)')
-	for i in {2..6}; do
-		costs+=("$(ringd_spends ringctl backend set s0 "$backend" weight "$i")")
+
+	before=$(on_cpu "$ringd") from=$EPOCHREALTIME
+	for ((i = 0; i < edits; i++)); do
+		ringctl backend set s0 "$backend" weight $((2 + i % 2)) >/dev/null
+		sleep 0.5
 	done
-	result edit $(($(median "${costs[@]}") / 1000))
-	for i in {0..4}; do
-		costs[i]=$(ringd_spends true)
-	done
-	result idle $(($(median "${costs[@]}") / 1000))
-	kill -0 "$ringd"
+	span=$(evaluate "$EPOCHREALTIME - $from")
+	busy=$(($(on_cpu "$ringd") - before))
+
+	before=$(on_cpu "$ringd")
+	sleep "$span"
+	idle=$(($(on_cpu "$ringd") - before))
+	result edit $(((busy - idle) / edits))
 }
