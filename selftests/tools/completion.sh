@@ -28,6 +28,8 @@ commands_and_options_come_from_the_help() {
 	offers 'active draining' backend set web "${backend[1]}" state ''
 	offers 'on off' xdp ''
 	offers lo -n lb xdp on l
+	offers 'weight wait' backend add web "${backend[1]}" w
+	offers 'group drain-removed max-moved' apply x.conf ''
 	offers '--exit-code' plan --e
 }
 
@@ -39,6 +41,8 @@ services_and_backends_come_from_the_kernel() {
 	offers 'dns web' -n lb show ''
 	offers '' show ''
 	offers '10.2.0.11:8080 10.2.0.12:8080' -n lb backend drain web ''
+	offers 'all dns web' -n lb backend drain ''
+	offers '10.2.0.11:8080 10.2.0.12:8080' -n lb backend drain all 10
 	offers '8080' -n lb backend del web 10.2.0.12:
 	offers '\\[fd00:2::11\\]:8080' --netns lb backend set dns ''
 }

@@ -114,12 +114,23 @@ TEST(a_wrong_command_gets_one_sentence_and_status_1)
 		{ "backend set web 10.0.0.1", "nothing to change" },
 		{ "backend drain web 10.0.0.1 deadline 5", "'5' is not a duration" },
 		{ "backend del web 10.0.0.1 now", "'now' is one word too many" },
+		{ "backend add web 10.0.0.1 timeot", "did you mean 'timeout'?" },
+		{ "backend add web 10.0.0.1 wait timeout 0s", "give from 1ms" },
+		{ "backend add web 10.0.0.1 weight 0 wait", "leave 'wait' and 'timeout' out" },
+		{ "backend set web 10.0.0.1 wait backup", "'backup' must be followed by" },
+		{ "backend set all 10.0.0.1 wait state draining", "use 'backend drain ... wait'" },
+		{ "apply - max-moved 101", "such as 25, 25% or 0.5%" },
+		{ "apply - max-moved nan", "is not a percentage" },
+		{ "apply - max-moved 1,5%", "is not a percentage" },
+		{ "apply - drain-removed 5", "'5' is not a duration" },
+		{ "apply - group none", "leave 'group' out" },
+		{ format("apply %s group a", file_with(WEB "group b")), ":1: service 'web' has 'group b'" },
 		{ "set max-flows 0", "from 1 to 268435456" },
 		{ "lookup web 198.51.100.7", "has no port" },
 		{ "show --exit-code", "belongs to 'plan'" },
 		{ "show", "no network namespace 'ringlb-unit-none'" },
 		{ "apply /nonexistent", "cannot read '/nonexistent'" },
-		{ "apply /", "Is a directory" },
+		{ "import ipvs /", "Is a directory" },
 		{ "apply /dev/zero", "/dev/zero:1: the line has a NUL byte" },
 		{ format("apply %s", file_with("# nothing\n")), "--allow-empty" },
 		{ format("apply %s", file_with(WEB "\n\nbackend x")), ":3: 'x' is not an address" },
@@ -163,6 +174,101 @@ TEST(plan_gives_status_3_only_for_a_difference)
 	assert_int_equal(ringctl(plan_command(WEB POOL, WEB, "")).status, 0);
 	assert_string_equal(output_of(plan_command(WEB POOL, WEB POOL, " --exit-code")),
 			    "There is nothing to change.\n");
+}
+
+TEST(plan_of_one_service_says_that_it_hides_others)
+{
+	const char *before = WEB POOL "\nservice dns udp 192.0.2.1:53";
+
+	assert_string_equal(output_of(plan_command(before, WEB POOL, " service web")),
+			    "There is nothing to change in this service.\n"
+			    "This hides the changes to 1 other service, which 'apply' would make too.\n");
+	assert_string_equal(text_at(output_of(plan_command(before, WEB POOL, " service dns -j")),
+				    "/hidden"), "0");
+}
+
+TEST(plan_warns_of_a_service_that_is_left_without_backends)
+{
+	assert_contains(ringctl(plan_command(WEB POOL, WEB, "")).err, "leaves service 'web' with no");
+	assert_contains(ringctl(plan_command("", WEB "\nbackend 10.0.0.1 weight 0", "")).err,
+			"leaves service 'web' with no");
+	output_of(plan_command(WEB, WEB, ""));
+}
+
+TEST(max_moved_is_a_limit_on_each_running_service)
+{
+	static const struct {
+		const char *before, *after, *limit;
+		int status;
+	} rows[] = {
+		{ WEB POOL, WEB POOL "\nbackend 10.0.0.4:80", "30", 0 },
+		{ WEB POOL, WEB POOL "\nbackend 10.0.0.4:80", "20.5%", 2 },
+		{ WEB POOL, WEB "mark 1" POOL, "0", 0 },
+		{ WEB POOL, WEB "seed 1" POOL, "50", 2 },
+		{ WEB POOL, "", "99.9", 2 },
+		{ WEB POOL, "", "100", 0 },
+		{ "", WEB POOL, "0", 0 },
+		{ WEB, WEB POOL, "0", 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		assert_int_equal(ringctl(plan_command(rows[i].before, rows[i].after,
+						      format(" max-moved %s", rows[i].limit))).status,
+				 rows[i].status);
+}
+
+TEST(drain_removed_keeps_only_what_can_still_serve_its_flows)
+{
+	static const char *const rows[][2] = {
+		{ WEB "\nbackend 10.0.0.1:80", "~ backend 10.0.0.3:80 state active -> leaving\n" },
+		{ WEB "\nbackend 10.0.0.9 id 10.0.0.1:80", "id (no id) -> leaving:10.0.0.1:80\n" },
+		{ WEB "\nbackend 10.0.0.1", "~ backend 10.0.0.1:80 -> 10.0.0.1\n" },
+		{ "", "~ is deleted with its last backend\n" },
+		{ "service web tcp 192.0.2.2:80\nbackend 10.0.0.1:80", "- backend 10.0.0.3:80\n" },
+		{ "service web tcp 192.0.2.1:81 mode dr\nbackend 10.0.0.9", "- backend 10.0.0.3:80\n" },
+		{ "service wide tcp 192.0.2.1:1-99" POOL, "\n- service web" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		assert_contains(output_of(plan_command(WEB POOL, rows[i][0], " drain-removed 1m")),
+				rows[i][1]);
+}
+
+/* Plans from nothing to a folder of two files, beside two that must not be read. */
+static struct outcome plan_folder(const char *first, const char *second)
+{
+	const char *const files[][2] = {
+		{ "a.conf", first }, { "b.conf", second }, { ".a.conf", "?" }, { "a.conf~", "?" }
+	};
+	char folder[] = "/tmp/ringlb-unit-XXXXXX";
+	struct outcome outcome;
+
+	assert_non_null(mkdtemp(folder));
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		assert_int_equal(symlink(file_with(files[i][1]), format("%s/%s", folder, files[i][0])), 0);
+	outcome = ringctl(format("plan /dev/null %s", folder));
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		unlink(format("%s/%s", folder, files[i][0]));
+	rmdir(folder);
+	return outcome;
+}
+
+TEST(a_folder_is_its_conf_files_and_an_error_names_the_right_one)
+{
+	static const char *const rows[][2] = {
+		{ "backend 10.0.0.9", "/b.conf:1: 'backend' comes before any service" },
+		{ "\n\nservice web udp 192.0.2.1:53", "/b.conf:3: there is already a service 'web', on line 2 of /" },
+		{ "\n\nservice b tcp 192.0.2.1:80", "/b.conf:3: service 'b' (tcp 192.0.2.1:80, b.conf:3) overlaps service 'web' (tcp 192.0.2.1:80, a.conf:2)" },
+		{ "service b tcp 10.0.0.2:80", "/a.conf:4: backend '10.0.0.2:80' is itself" },
+		{ "max-flows 7", "/b.conf: an earlier file of the folder sets 'max-flows' too" },
+	};
+	const char *first = "max-flows 9\n" WEB POOL;
+
+	assert_string_equal(plan_folder(first, "\xef\xbb\xbfservice dns udp 192.0.2.1:53\r\n").out,
+			    ringctl(plan_command("", format("%s\nservice dns udp 192.0.2.1:53", first),
+						 "")).out);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		assert_contains(plan_folder(first, rows[i][0]).err, rows[i][1]);
 }
 
 TEST(names_stay_text_in_json_and_svg)

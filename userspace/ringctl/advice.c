@@ -5,6 +5,7 @@
 #include "client/routing.h"
 #include "host.h"
 #include "output/human.h"
+#include "ring/mapping.h"
 #include "shared/mode.h"
 
 #define LARGE_RING	(1 << 20)
@@ -35,8 +36,26 @@ static void advise_on_rings(const struct plan *plan)
 			largest->name, grouped_text(most).s, bytes_text(ringlb_ring_size(most)).s);
 }
 
+/* A service that a command has just added is expected to be empty. */
+static void advise_on_backends(const struct change *change)
+{
+	const struct service *service = change->after;
+
+	if (change->kind == CHANGE_NONE || !service || service->leaving ||
+	    !(service->count || service->line || (change->before && change->before->count)))
+		return;
+	if (!service_taking_weight(service))
+		warning("this leaves service '%s' with no backend that can take flows, so new ones are refused; add one, or make one active",
+			service->name);
+	else if (service->status.health_ignored)
+		warning("this leaves service '%s' with no backend that passes its check, so new flows go to those that fail it",
+			service->name);
+}
+
 void advise_on_plan(const struct plan *plan)
 {
+	for_each_of(const struct change, change, plan->changes, plan->count)
+		advise_on_backends(change);
 	for_each_of(const struct change, change, plan->changes, plan->count)
 		if (change->kind != CHANGE_NONE && change->before && change->after &&
 		    change->before->status.unreadable_check)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -88,13 +89,31 @@ static int read_reloaded(struct cli *cli, const char *name, struct snapshot *sna
 	return failure(&cli->err, ENOENT, "the module is being reloaded");
 }
 
+static u64 now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+void cli_set_timeout(struct cli *cli, u32 ms)
+{
+	cli->deadline = now_ms() + ms;
+}
+
+bool cli_timed_out(const struct cli *cli)
+{
+	return cli->deadline && now_ms() >= cli->deadline;
+}
+
 int cli_poll(struct cli *cli, const char *name, struct snapshot *snapshot)
 {
 	int result = client_read(cli->client, name, snapshot, &cli->err);
 
 	if (result && cli->err.number == ENOENT)
 		warning("the module was unloaded; waiting until it is back and has its configuration");
-	while (result && cli->err.number == ENOENT) {
+	while (result && cli->err.number == ENOENT && !cli_timed_out(cli)) {
 		usleep(RELOAD_POLL_US);
 		result = read_reloaded(cli, name, snapshot);
 	}

@@ -14,6 +14,7 @@ struct cli {
 	struct words words;		/* those after the command's own */
 	struct error err;
 	struct client *client;		/* NULL until cli_connect() */
+	u64 deadline;			/* ms on CLOCK_MONOTONIC; 0 for none */
 	enum status status;		/* of a command that returns 0 */
 };
 
@@ -47,6 +48,9 @@ int cli_read(struct cli *cli, const char *name, struct snapshot *snapshot);
 int cli_read_named(struct cli *cli, struct snapshot *snapshot);
 /* As client_read(), for a command that runs for long: it waits out a reload of the module. */
 int cli_poll(struct cli *cli, const char *name, struct snapshot *snapshot);
+/* Limits how long cli_poll() and its callers wait, from now. */
+void cli_set_timeout(struct cli *cli, u32 ms);
+bool cli_timed_out(const struct cli *cli);
 /* Reads every service, for a command that takes no words and has no JSON form. */
 int cli_read_for_text(struct cli *cli, const char *command, struct snapshot *snapshot);
 /* These give NULL, and an error, for what is not there. */

@@ -6,6 +6,12 @@
 
 #define OPTION_COLUMN	30
 
+#define WAITING		"[wait] [timeout DURATION]"
+#define BACKEND_WORDS	"[weight N] [id TEXT] [state active|draining] [backup on|off]\n" \
+			"        [health up|down] " WAITING
+#define TERMS		"[group NAME] [drain-removed DURATION] [max-moved PERCENT]"
+#define EVERY_SERVICE	"'all' means every service that has the address, and with no port any port."
+
 const struct command commands[] = {
 	{ "show", NULL, cmd_show, "[NAME]",
 	  "services, with each backend's share and traffic",
@@ -20,18 +26,23 @@ const struct command commands[] = {
 	{ "service", "del", cmd_service_del, "NAME",
 	  "delete a service and its backends" },
 	{ "backend", "add", cmd_backend_add,
-	  "NAME ADDR[:PORT] [weight N] [id TEXT] [state active|draining]",
+	  "NAME ADDR[:PORT] " BACKEND_WORDS,
 	  "add a backend to the service NAME",
 	  "With no port, a backend keeps the port that the client used. The weight is 1\n"
-	  "unless given. An id, rather than the address, fixes its place on the ring." },
+	  "unless given. An id, rather than the address, fixes its place on the ring.\n"
+	  "A backup takes flows only while no other backend is up. 'wait' returns when the\n"
+	  "backend has passed its check; at the timeout, the status is 2." },
 	{ "backend", "set", cmd_backend_set,
-	  "NAME ADDR[:PORT] [weight N] [id TEXT] [state active|draining]",
+	  "NAME|all ADDR[:PORT] " BACKEND_WORDS,
 	  "change what is named",
-	  "Weight 0 takes no new flows. 'state active' ends a drain and its deadline." },
-	{ "backend", "drain", cmd_backend_drain, "NAME ADDR[:PORT] [deadline DURATION] [wait]",
+	  "Weight 0 takes no new flows. 'state active' ends a drain and its deadline.\n"
+	  "'health' is for a service with 'check external'. 'wait' returns when the backend\n"
+	  "has passed its check; at the timeout, the status is 2.\n" EVERY_SERVICE },
+	{ "backend", "drain", cmd_backend_drain, "NAME|all ADDR[:PORT] [deadline DURATION] " WAITING,
 	  "give a backend no new flows, and let the open ones finish",
 	  "The kernel ends the flows that are left at the deadline, such as 30s or 5m.\n"
-	  "'wait' shows the open flows falling, and returns when there are none." },
+	  "'wait' shows the open flows falling, and returns when there are none; at the\n"
+	  "timeout, the status is 2.\n" EVERY_SERVICE },
 	{ "backend", "del", cmd_backend_del, "NAME ADDR[:PORT]",
 	  "delete a backend, and end its flows" },
 	{ "set", NULL, cmd_set, "[max-flows N|auto] [max-ring-memory SIZE|auto]",
@@ -50,13 +61,17 @@ const struct command commands[] = {
 	  "a digest that is equal on hosts that map flows alike" },
 	{ "save", NULL, cmd_save, "",
 	  "the running configuration, as a file that apply reads" },
-	{ "plan", NULL, cmd_plan, "[--exit-code] [OLD-FILE] FILE [service NAME] [svg PICTURE]",
+	{ "plan", NULL, cmd_plan,
+	  "[--exit-code] [OLD-FILE] FILE|DIR [service NAME] [svg PICTURE]\n        " TERMS,
 	  "what apply would change, and how much traffic would move",
 	  "With two files it compares them, and needs no module. --exit-code gives status 3\n"
-	  "if there is a difference. 'service' keeps to one service." },
-	{ "apply", NULL, cmd_apply, "[--allow-empty] FILE",
+	  "if there is a difference. 'service' keeps to one service. 'apply help' has the rest." },
+	{ "apply", NULL, cmd_apply, "[--allow-empty] FILE|DIR " TERMS,
 	  "make the running configuration equal to FILE, all or nothing",
-	  "FILE may be '-'. A file with no service needs --allow-empty." },
+	  "FILE may be '-', and DIR means its *.conf files. No service at all needs --allow-empty.\n"
+	  "  group          give the services this group; leave all others and the caps alone\n"
+	  "  drain-removed  drain what is left out, and delete it when empty or after DURATION\n"
+	  "  max-moved      apply nothing, with status 2, if more of a running service would move" },
 	{ "import", "ipvs", cmd_import, "FILE",
 	  "turn the output of 'ipvsadm -Sn' into a configuration file",
 	  "Whatever is left out or carried over differently is named, with its line." },

@@ -11,15 +11,33 @@
 #include "output/report.h"
 
 #define ATTEMPTS	500
+#define STRICT_ATTEMPTS	3
 #define BACKOFF_STEP_US	2000
 #define BACKOFF_MAX_US	200000
+
+static void keep_chosen(const struct edit *edit, struct config *config)
+{
+	size_t kept = 0;
+
+	for_each_service(service, config) {
+		if (edit->chooses(edit, service))
+			config->services[kept++] = *service;
+		else
+			free(service->backends);
+	}
+	config->count = kept;
+}
 
 static int read_scope(struct cli *cli, const struct edit *edit, struct snapshot *running)
 {
 	if (edit->scope == SCOPE_LIMITS)
 		return client_read_info(cli->client, running, &cli->err);
-	return client_read(cli->client, edit->scope == SCOPE_ALL ? NULL : edit->name, running,
-			   &cli->err);
+	if (client_read(cli->client, edit->scope == SCOPE_SERVICE ? edit->name : NULL, running,
+			&cli->err))
+		return -1;
+	if (edit->scope == SCOPE_CHOSEN)
+		keep_chosen(edit, &running->config);
+	return 0;
 }
 
 /*
@@ -27,10 +45,8 @@ static int read_scope(struct cli *cli, const struct edit *edit, struct snapshot 
  * try again, which under steady edits it would for ever: it replaces what runs.
  */
 static int send_plan(struct cli *cli, const struct edit *edit, const struct plan *plan,
-		     u32 generation)
+		     struct commit commit)
 {
-	struct commit commit = { generation, GUARD_OWN, cli->dry_run };
-
 	if (edit->scope != SCOPE_ALL)
 		return client_commit(cli->client, plan, commit, &cli->err);
 
@@ -45,18 +61,22 @@ static int send_plan(struct cli *cli, const struct edit *edit, const struct plan
 }
 
 static int commit(struct cli *cli, const struct edit *edit, const struct snapshot *running,
-		  struct config *wanted)
+		  struct config *wanted, enum guard guard)
 {
+	struct commit commit = { running->info.generation, guard, cli->dry_run };
 	struct report report = {
 		.json = cli->json,
 		.done = !cli->dry_run,
-		.detail = edit->scope == SCOPE_ALL ? DETAIL_DIFF : DETAIL_MOVED,
+		.detail = edit->scope == SCOPE_ALL || edit->scope == SCOPE_MERGE ? DETAIL_DIFF :
+										   DETAIL_MOVED,
 	};
 	struct plan plan;
 	int result;
 
 	plan_make(&plan, &running->config, wanted);
-	result = send_plan(cli, edit, &plan, running->info.generation);
+	result = edit->review ? edit->review(cli, edit, &plan) : 0;
+	if (!result)
+		result = send_plan(cli, edit, &plan, commit);
 	if (!result) {
 		report_print(&report, &plan);
 		advise_on_plan(&plan);
@@ -66,8 +86,13 @@ static int commit(struct cli *cli, const struct edit *edit, const struct snapsho
 	return result;
 }
 
-static int attempt(struct cli *cli, const struct edit *edit)
+/*
+ * A merge first gives way to any other change, so that two files for the same
+ * services do not mix. Then it minds only its own, so that others cannot starve it.
+ */
+static int attempt(struct cli *cli, const struct edit *edit, u32 attempts)
 {
+	bool strict = edit->scope == SCOPE_MERGE && attempts <= STRICT_ATTEMPTS;
 	struct snapshot running;
 	struct config wanted;
 	int result;
@@ -76,7 +101,7 @@ static int attempt(struct cli *cli, const struct edit *edit)
 		return -1;
 	config_copy(&wanted, &running.config);
 	result = edit->apply(cli, edit, &wanted) ?: config_validate(&wanted, &cli->err) ?:
-		 commit(cli, edit, &running, &wanted);
+		 commit(cli, edit, &running, &wanted, strict ? GUARD_ALL : GUARD_OWN);
 	config_free(&wanted);
 	config_free(&running.config);
 	return result;
@@ -115,7 +140,7 @@ int edit_run(struct cli *cli, const struct edit *edit)
 	if (cli_connect(cli))
 		return -1;
 	for (u32 attempts = 1; attempts <= ATTEMPTS; attempts++) {
-		if (!attempt(cli, edit))
+		if (!attempt(cli, edit, attempts))
 			return 0;
 		if (cli->err.number == EADDRINUSE || cli->err.number == ELOOP)
 			name_the_clash(cli, edit);

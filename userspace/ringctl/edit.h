@@ -4,11 +4,14 @@
 #define RINGCTL_EDIT_H
 
 #include "cli.h"
+#include "model/plan.h"
 
 enum scope {
 	SCOPE_SERVICE,
 	SCOPE_LIMITS,
-	SCOPE_ALL,			/* the result must not depend on what runs */
+	SCOPE_CHOSEN,			/* the services that chooses() picks */
+	SCOPE_MERGE,			/* everything, and the result depends on what runs */
+	SCOPE_ALL,			/* everything, and it does not */
 };
 
 struct edit {
@@ -16,7 +19,11 @@ struct edit {
 	char name[RINGLB_NAME_SIZE];	/* of the service */
 	/* Turns a copy of what runs into what shall. Called again after a lost race. */
 	int (*apply)(struct cli *cli, const struct edit *edit, struct config *config);
-	const void *context;
+	/* These two may be NULL. */
+	bool (*chooses)(const struct edit *edit, const struct service *service);
+	/* Sees each plan before it is sent, and may refuse it. */
+	int (*review)(struct cli *cli, const struct edit *edit, const struct plan *plan);
+	void *context;
 };
 
 /* Commits the edit, or only tries it under --dry-run, and reports what moved. */

@@ -372,7 +372,15 @@ int client_events(struct client *client, event_fn *handle, void *context, struct
 	return netlink_listen(client, read_event, &(struct event_reader){ handle, context }, err);
 }
 
-bool health_is_stale(const struct info *info, const struct service *service)
+bool health_is_unreported(const struct info *info, const struct service *service)
 {
 	return check_is(&service->options.check, KINDS_RUN) && info->health_age > HEALTH_STALE_MS;
+}
+
+bool health_is_stale(const struct info *info, const struct service *service)
+{
+	for_each_backend(backend, service)
+		if (check_cannot_run(backend->status.reason))
+			return true;
+	return health_is_unreported(info, service);
 }

@@ -123,7 +123,9 @@ int client_pin(struct client *client, const struct query *query, const struct en
  */
 int client_events(struct client *client, event_fn *handle, void *context, struct error *err);
 
-/* Whether @service has a check that nobody is running. */
+/* Whether @service has a check, and ringd is not there to run it. */
+bool health_is_unreported(const struct info *info, const struct service *service);
+/* That, or ringd cannot run the check of one of its backends. */
 bool health_is_stale(const struct info *info, const struct service *service);
 
 #endif

@@ -17,6 +17,7 @@ enum service_metric {
 	SERVICE_OVERFLOWS,
 	SERVICE_VNODES,
 	SERVICE_USABLE,
+	SERVICE_HEALTHY,
 	SERVICE_HEALTH_IGNORED,
 	SERVICE_HEALTH_STALE,
 };
@@ -25,7 +26,9 @@ static const struct metric service_metrics[] = {
 	[SERVICE_FLOWS] = { "service_flows", "Open flows" },
 	[SERVICE_OVERFLOWS] = { "service_overflows_total", "Flows sent on by the bound" },
 	[SERVICE_VNODES] = { "service_vnodes", "Vnodes in the ring" },
-	[SERVICE_USABLE] = { "service_usable_backends", "Backends that take new flows" },
+	[SERVICE_USABLE] = { "service_usable_backends",
+			     "Backends that take new flows, and do not fail their check" },
+	[SERVICE_HEALTHY] = { "service_healthy_backends", "Backends that pass their check" },
 	[SERVICE_HEALTH_IGNORED] = { "service_health_ignored",
 				     "1 if checks marked every backend down, and so are ignored" },
 	[SERVICE_HEALTH_STALE] = { "service_health_stale",
@@ -35,10 +38,13 @@ static const struct metric service_metrics[] = {
 enum backend_metric {
 	BACKEND_WEIGHT,
 	BACKEND_UP,
+	BACKEND_CHECKING,
+	BACKEND_BACKUP,
 	BACKEND_DRAINING,
 	BACKEND_WARMTH,
 	BACKEND_FLOWS,
 	BACKEND_PLACED,
+	BACKEND_RETRIED,
 	BACKEND_PACKETS,
 	BACKEND_BYTES,
 	BACKEND_REPLY_PACKETS,
@@ -48,10 +54,14 @@ enum backend_metric {
 static const struct metric backend_metrics[] = {
 	[BACKEND_WEIGHT] = { "backend_weight", "Configured weight" },
 	[BACKEND_UP] = { "backend_up", "0 if the backend failed its check" },
+	[BACKEND_CHECKING] = { "backend_checking", "1 if the backend awaits its first verdict" },
+	[BACKEND_BACKUP] = { "backend_backup", "1 if the backend is a backup" },
 	[BACKEND_DRAINING] = { "backend_draining", "1 if the backend is draining" },
 	[BACKEND_WARMTH] = { "backend_warmth_ratio", "Progress through slow start" },
 	[BACKEND_FLOWS] = { "backend_flows", "Open flows" },
 	[BACKEND_PLACED] = { "backend_placed_total", "Flows ever opened" },
+	[BACKEND_RETRIED] = { "backend_retried_total",
+			      "Connections that it did not take, and that went to another" },
 	[BACKEND_PACKETS] = { "backend_packets_total", "Packets to the backend" },
 	[BACKEND_BYTES] = { "backend_bytes_total", "Bytes to the backend" },
 	[BACKEND_REPLY_PACKETS] = { "backend_reply_packets_total", "Packets from the backend" },
@@ -61,8 +71,6 @@ static const struct metric backend_metrics[] = {
 static double service_value(enum service_metric metric, const struct service *service,
 			    const struct info *info)
 {
-	size_t usable = 0;
-
 	switch (metric) {
 	case SERVICE_FLOWS:
 		return service->status.flows;
@@ -74,12 +82,12 @@ static double service_value(enum service_metric metric, const struct service *se
 		return service->status.health_ignored;
 	case SERVICE_HEALTH_STALE:
 		return health_is_stale(info, service);
+	case SERVICE_HEALTHY:
+		return (double)service_healthy_count(service);
 	case SERVICE_USABLE:
 		break;
 	}
-	for_each_backend(backend, service)
-		usable += service_takes(service, backend);
-	return (double)usable;
+	return (double)service_usable_count(service);
 }
 
 static double backend_value(enum backend_metric metric, const struct backend *backend)
@@ -87,11 +95,14 @@ static double backend_value(enum backend_metric metric, const struct backend *ba
 	const struct backend_status *status = &backend->status;
 	const double values[] = {
 		[BACKEND_WEIGHT] = backend->weight,
-		[BACKEND_UP] = status->health == RINGLB_HEALTH_UP,
+		[BACKEND_UP] = status->health != RINGLB_HEALTH_DOWN,
+		[BACKEND_CHECKING] = status->health == RINGLB_HEALTH_CHECKING,
+		[BACKEND_BACKUP] = backend->backup,
 		[BACKEND_DRAINING] = backend->state == RINGLB_STATE_DRAINING,
 		[BACKEND_WARMTH] = (double)status->warmth / RINGLB_WARM,
 		[BACKEND_FLOWS] = status->flows,
 		[BACKEND_PLACED] = (double)status->placed,
+		[BACKEND_RETRIED] = (double)status->retried,
 		[BACKEND_PACKETS] = (double)status->packets,
 		[BACKEND_BYTES] = (double)status->bytes,
 		[BACKEND_REPLY_PACKETS] = (double)status->reply_packets,

@@ -196,6 +196,17 @@ struct service *config_add(struct config *config, const struct service *service)
 	return &config->services[config->count++];
 }
 
+struct service *config_add_copy(struct config *config, const struct service *service)
+{
+	struct service *twin = config_add(config, service);
+
+	twin->backends = NULL;
+	twin->count = 0;
+	for_each_backend(backend, service)
+		service_add(twin, backend);
+	return twin;
+}
+
 void config_remove(struct config *config, struct service *service)
 {
 	size_t later = --config->count - (service - config->services);
@@ -257,14 +268,8 @@ u64 config_flows(const struct config *config)
 void config_copy(struct config *copy, const struct config *config)
 {
 	*copy = (struct config){ .limits = config->limits };
-	for_each_service(service, config) {
-		struct service *twin = config_add(copy, service);
-
-		twin->backends = NULL;
-		twin->count = 0;
-		for_each_backend(backend, service)
-			service_add(twin, backend);
-	}
+	for_each_service(service, config)
+		config_add_copy(copy, service);
 }
 
 void config_free(struct config *config)

@@ -78,6 +78,7 @@ struct service {
 	struct backend *backends;	/* by address and port, once sorted */
 	size_t count;
 	unsigned int line;
+	const char *file;		/* that has the line, if it is one of several */
 	struct service_status status;
 };
 
@@ -126,6 +127,7 @@ struct text service_address_text(const struct service *service);
 
 /* Takes over the backends of @service. */
 struct service *config_add(struct config *config, const struct service *service);
+struct service *config_add_copy(struct config *config, const struct service *service);
 void config_remove(struct config *config, struct service *service);
 void config_sort(struct config *config);
 struct service *config_find(const struct config *config, const char *name);

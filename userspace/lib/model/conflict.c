@@ -27,9 +27,14 @@ static int compare_starts(const void *left, const void *right)
 
 static struct text describe(const struct service *service)
 {
+	struct text origin = {};
+
+	if (service->file)
+		origin = text_of(", %s:%u", basename(service->file), service->line);
+	else if (service->line)
+		origin = text_of(", line %u", service->line);
 	return text_of("'%s' (%s %s%s)", service->name, protocol_name(service->protocol),
-		       service_address_text(service).s,
-		       service->line ? text_of(", line %u", service->line).s : "");
+		       service_address_text(service).s, origin.s);
 }
 
 static int report_overlap(struct service *a, struct service *b, conflict_fn *found, void *context)

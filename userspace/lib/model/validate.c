@@ -214,24 +214,30 @@ static int check_name(const struct service *first, const struct service *second,
 {
 	if (strcmp(first->name, second->name) != 0)
 		return 0;
-	error_set(err, STATUS_MISTAKE, 0, "there is already a service '%s'%s; choose another name",
-		  first->name, on_line(first->line).s);
+	error_set(err, STATUS_MISTAKE, 0, "there is already a service '%s'%s%s%s; choose another name",
+		  first->name, on_line(first->line).s, first->file ? " of " : "", first->file ?: "");
 	return blame(err, second->line);
 }
 
-static int stop_at_first(const struct conflict *conflict, void *err)
+static int stop_at_first(const struct conflict *conflict, void *context)
 {
-	*(struct error *)err = conflict->error;
+	struct error *err = context;
+
+	*err = conflict->error;
+	err->file = conflict->service->file;
 	return -1;
 }
 
 int config_validate(struct config *config, struct error *err)
 {
 	config_sort(config);
-	for_each_service(service, config)
+	for_each_service(service, config) {
 		if ((service > config->services && check_name(service - 1, service, err)) ||
-		    service_validate(service, err) || check_backends(service, err))
+		    service_validate(service, err) || check_backends(service, err)) {
+			err->file = service->file;
 			return -1;
+		}
+	}
 	return config_find_overlaps(config, stop_at_first, err) ?:
 	       config_find_loops(config, stop_at_first, err) ?:
 	       config_find_sharing(config, stop_at_first, err);

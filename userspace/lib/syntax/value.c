@@ -176,6 +176,23 @@ int parse_bound(struct words *words, u32 *thousandths)
 	return 0;
 }
 
+int parse_percent(struct words *words, double *percent)
+{
+	const char *word = words_take(words, "a percentage, such as 25%");
+	char *end;
+
+	if (!word)
+		return -1;
+	*percent = strtod(word, &end);
+	/* strtod() also reads signs, exponents, hex and "nan". */
+	if (end == word || end != word + strspn(word, "0123456789.") ||
+	    (*end && strcmp(end, "%") != 0) || *percent > 100)
+		return mistake(words->err,
+			       "%s " WORD " is not a percentage from 0 to 100; give one such as 25, 25%% or 0.5%%",
+			       words_keyword(words), word);
+	return 0;
+}
+
 static const char *name_fault(const char *word)
 {
 	switch (ringlb_name_fault(word)) {

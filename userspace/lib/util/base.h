@@ -24,6 +24,7 @@ struct error {
 	enum status status;
 	int number;		/* the errno behind a failure, or 0 */
 	unsigned int line;	/* of the file at fault, or 0 */
+	const char *file;	/* that file, if it is one of several */
 	char text[768];		/* one sentence, safe to print */
 };
 

@@ -32,7 +32,8 @@ static const struct backend *pinning_backend(const struct service *service,
 		return NULL;
 	backend = service_find(service, &flow->backend) ?:
 		  service_find(service, &(struct endpoint){ .address = flow->backend.address });
-	if (!backend || (backend->has_deadline && !backend->deadline))
+	if (!backend || (backend->has_deadline && !backend->deadline) ||
+	    service_resets(service, backend))
 		return NULL;
 	if (!ringlb_protocol_has_connections(flow->protocol) &&
 	    backend->status.health == RINGLB_HEALTH_DOWN && !service->status.health_ignored)
@@ -88,6 +89,8 @@ static const char *reason(enum ringlb_verdict verdict)
 		[RINGLB_VERDICT_DOWN] = "down, by its check",
 		[RINGLB_VERDICT_WARMING] = "warming up, and not yet for this point",
 		[RINGLB_VERDICT_FULL] = "full, at its bound",
+		[RINGLB_VERDICT_CHECKING] = "awaiting its check",
+		[RINGLB_VERDICT_STANDBY] = "standing by",
 		NULL
 	};
 

@@ -48,7 +48,7 @@ static void print_backend_event(const struct notice *event)
 
 	backend_write(stdout, backend);
 	if (event->kind == RINGLB_EVENT_BACKEND_HEALTH)
-		printf(" health %s", name_of(health_names, backend->status.health));
+		printf(" health %s", health_text(backend).s);
 	if (event->kind == RINGLB_EVENT_BACKEND_CHANGED && backend->has_deadline)
 		printf(" deadline %s", time_text(backend->deadline).s);
 }

@@ -19,6 +19,7 @@ static void put_backend_status(json_object *object, const struct backend_status 
 	put_real(object, "warmth", (double)status->warmth / RINGLB_WARM);
 	put_count(object, "flows", status->flows);
 	put_count(object, "placed", status->placed);
+	put_count(object, "retried", status->retried);
 	put_count(object, "packets", status->packets);
 	put_count(object, "bytes", status->bytes);
 	put_count(object, "reply_packets", status->reply_packets);
@@ -35,6 +36,9 @@ static json_object *running_service_json(const struct service *service, const st
 	put_count(object, "ring_bytes", ring_bytes(service));
 	put_count(object, "flows", service->status.flows);
 	put_count(object, "overflows", service->status.overflows);
+	put_flag(object, "leaving", service->leaving);
+	put_count(object, "usable_backends", service_usable_count(service));
+	put_count(object, "healthy_backends", service_healthy_count(service));
 	put_flag(object, "health_ignored", service->status.health_ignored);
 	put_flag(object, "health_stale", health_is_stale(info, service));
 	backends = put_array(object, "backends");
@@ -80,23 +84,26 @@ static void show_json(const struct snapshot *snapshot)
 
 static struct text state_text(const struct backend *backend)
 {
+	const char *state = backend->leaving ? "leaving" : name_of(state_names, backend->state);
+	const char *role = backend->backup ? "backup, " : "";
+
 	if (backend->state == RINGLB_STATE_ACTIVE && backend->status.warmth < RINGLB_WARM &&
 	    backend->status.health == RINGLB_HEALTH_UP)
-		return text_of("active, %u%% warm", 100 * backend->status.warmth / RINGLB_WARM);
+		return text_of("%sactive, %u%% warm", role, 100 * backend->status.warmth / RINGLB_WARM);
 	if (backend->has_deadline && backend->deadline)
-		return text_of("draining, %s left", time_text(backend->deadline).s);
+		return text_of("%s%s, %s left", role, state, time_text(backend->deadline).s);
 	if (backend->has_deadline)
-		return text_of("draining, past deadline");
-	return text_of("%s", name_of(state_names, backend->state));
+		return text_of("%s%s, past deadline", role, state);
+	return text_of("%s%s", role, state);
 }
 
 static void show_backends(const struct service *service)
 {
-	struct table table = { .indent = "  ", .align = "llrllrrrrr" };
+	struct table table = { .indent = "  ", .align = "llrllrrrrrr" };
 	bool checked = service->options.check.method.kind != CHECK_NONE;
 	double *shares = service_shares(service);
 
-	table_add(&table, "BACKEND\tID\tWEIGHT\tSTATE\tHEALTH\tSHARE\tFLOWS\tPACKETS\tBYTES\tREPLIES");
+	table_add(&table, "BACKEND\tID\tWEIGHT\tSTATE\tHEALTH\tSHARE\tFLOWS\tRETRIED\tPACKETS\tBYTES\tREPLIES");
 	for_each_backend(backend, service) {
 		const struct backend_status *status = &backend->status;
 		char id[4 * RINGLB_ID_SIZE];
@@ -104,10 +111,12 @@ static void show_backends(const struct service *service)
 		unicode_escape(id, sizeof(id), backend->id);
 		table_add(&table, "%s\t%s\t%u\t%s\t%s", endpoint_text(&backend->at).s, id,
 			  backend->weight, state_text(backend).s,
-			  checked || status->health ? name_of(health_names, status->health) : "");
-		table_add(&table, "%s\t%s\t%s\t%s\t%s",
+			  checked || status->health ? health_word(backend) : "");
+		table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s",
 			  percent_text(shares[backend - service->backends]).s,
-			  grouped_text(status->flows).s, grouped_text(status->packets).s,
+			  grouped_text(status->flows).s,
+			  service->options.retry || status->retried ? grouped_text(status->retried).s : "",
+			  grouped_text(status->packets).s,
 			  bytes_text(status->bytes).s,
 			  ringlb_mode_is_direct(service->options.mode) ? "" :
 			  bytes_text(status->reply_bytes).s);
@@ -116,19 +125,32 @@ static void show_backends(const struct service *service)
 	free(shares);
 }
 
+static void show_reasons(const struct service *service)
+{
+	for_each_backend(backend, service)
+		if (check_cannot_run(backend->status.reason) ||
+		    (backend->status.health != RINGLB_HEALTH_UP && *backend->status.reason))
+			printf("  %s is %s\n", endpoint_text(&backend->at).s, health_text(backend).s);
+}
+
 static void show_remarks(const struct service *service, const struct info *info)
 {
+	show_reasons(service);
+	if (service->leaving)
+		puts("  it is leaving, and is deleted with its last backend");
 	if (!service_taking_weight(service))
 		puts("  no backend takes new flows, so they are refused");
 	if (service->status.overflows)
 		printf("  %s sent on by the bound\n", count_of(service->status.overflows, "flow").s);
 	if (service->status.health_ignored)
-		puts("  every backend fails its check, so the check is ignored");
+		puts("  every backend that could take flows fails its check, so the check is ignored");
 	if (service->status.unreadable_check)
 		puts("  its check was stored by another program, and cannot be read");
 	if (!health_is_stale(info, service))
 		return;
-	if (info->health_age == UINT64_MAX)
+	if (!health_is_unreported(info, service))
+		puts("  health is stale: ringd cannot run the check of every backend");
+	else if (info->health_age == UINT64_MAX)
 		puts("  health is stale: ringd has never reported; start it");
 	else
 		printf("  health is stale: ringd last reported %s ago; restart it\n",

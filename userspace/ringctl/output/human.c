@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <sys/param.h>
 
+#include "model/names.h"
 #include "util/unicode.h"
 
 #define GUTTER	2
@@ -58,6 +59,26 @@ struct text time_text(u64 ms)
 struct text count_of(u64 count, const char *noun)
 {
 	return text_of("%s %s%s", grouped_text(count).s, noun, count == 1 ? "" : "s");
+}
+
+const char *health_word(const struct backend *backend)
+{
+	if (backend->status.health == RINGLB_HEALTH_UP && check_cannot_run(backend->status.reason))
+		return "unchecked";
+	return name_of(health_names, backend->status.health);
+}
+
+struct text health_text(const struct backend *backend)
+{
+	const char *reason = backend->status.reason;
+	struct text safe;
+
+	if (check_cannot_run(reason))
+		unicode_escape(safe.s, sizeof(safe.s), reason);
+	else
+		unicode_escape(safe.s, sizeof(safe.s),
+			       text_of("%s%s%s", health_word(backend), *reason ? ": " : "", reason).s);
+	return safe;
 }
 
 void table_add(struct table *table, const char *format, ...)

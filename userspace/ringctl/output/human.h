@@ -3,7 +3,7 @@
 #ifndef RINGCTL_HUMAN_H
 #define RINGCTL_HUMAN_H
 
-#include "util/base.h"
+#include "model/config.h"
 
 struct text percent_text(double share);
 struct text grouped_text(u64 count);
@@ -11,6 +11,10 @@ struct text bytes_text(u64 bytes);
 struct text time_text(u64 ms);
 /* "1 flow", "2,000 flows" */
 struct text count_of(u64 count, const char *noun);
+/* Its health in a word, which is not "up" for one whose check cannot run. */
+const char *health_word(const struct backend *backend);
+/* That word and its reason, safe to print. */
+struct text health_text(const struct backend *backend);
 
 struct table {
 	const char *indent;

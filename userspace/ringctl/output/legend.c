@@ -149,6 +149,10 @@ static const char *remark(const struct legend *legend, const struct entry *entry
 		return "draining";
 	if (backend->status.health == RINGLB_HEALTH_DOWN)
 		return "down";
+	if (backend->status.health == RINGLB_HEALTH_CHECKING)
+		return "checking";
+	if (backend->backup)
+		return "backup";
 	if (entry->changed)
 		return "changed";
 	if (legend->count <= STRONG_COLOURS)

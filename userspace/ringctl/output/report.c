@@ -64,6 +64,7 @@ static json_object *change_json(const struct report *report, const struct change
 	put_real(object, "moved", movement.moved);
 	put_real(object, "moved_between_unchanged", movement.between_unchanged);
 	put_text(object, "cause", movement.cause);
+	put_count(object, "flows_ended", change_flows_ended(change));
 	if (transfers) {
 		put_diff(object, change);
 		put_transfers(put_array(object, "moves"), &movement);
@@ -91,6 +92,8 @@ static void print_plan_json(const struct report *report, const struct plan *plan
 	if (!limits_equal(&plan->before->limits, &plan->after->limits))
 		put_sides(put(top, "limits", new_object()), limits_json(&plan->before->limits),
 			  limits_json(&plan->after->limits));
+	if (report->detail == DETAIL_TRANSFERS)
+		put_count(top, "hidden", report->hidden);
 	put_flag(top, "changed", plan->differs);
 	put_flag(top, "applied", report->done);
 	print_json(top, "\n");
@@ -112,6 +115,8 @@ static void print_service_changes(const struct service *before, const struct ser
 	printf("~ service %s %s\n", after->name, place_text(after).s);
 	print_difference("    ~ name", before->name, after->name);
 	print_difference("    ~ address", place_text(before).s, place_text(after).s);
+	if (before->leaving != after->leaving)
+		puts(after->leaving ? "    ~ is deleted with its last backend" : "    ~ stays after all");
 	if (before->status.unreadable_check)
 		puts("    - a check that another program stored");
 	for_each_option(option) {
@@ -125,6 +130,11 @@ static void print_service_changes(const struct service *before, const struct ser
 	}
 }
 
+static const char *state_word(const struct backend *backend)
+{
+	return backend->leaving ? "leaving" : name_of(state_names, backend->state);
+}
+
 static void print_backend_changes(const struct backend *before, const struct backend *after)
 {
 	struct text at = text_of("    ~ backend %s", endpoint_text(&after->at).s);
@@ -134,8 +144,13 @@ static void print_backend_changes(const struct backend *before, const struct bac
 			 text_of("%u", after->weight).s);
 	print_difference(text_of("%s id", at.s).s, *before->id ? before->id : "(no id)",
 			 *after->id ? after->id : "(no id)");
-	print_difference(text_of("%s state", at.s).s, name_of(state_names, before->state),
-			 name_of(state_names, after->state));
+	print_difference(text_of("%s state", at.s).s, state_word(before), state_word(after));
+	print_difference(text_of("%s backup", at.s).s, switch_names[before->backup],
+			 switch_names[after->backup]);
+	if (after->sets_health)
+		print_difference(text_of("%s health", at.s).s, health_word(before), health_word(after));
+	if (after->leaving && after->sets_deadline)
+		printf("%s is deleted when empty, or in %s\n", at.s, time_text(after->deadline).s);
 }
 
 static void print_diff(const struct change *change)
@@ -158,7 +173,7 @@ static void print_diff(const struct change *change)
 	}
 }
 
-static void print_moved(const struct report *report, const struct movement *movement)
+static void print_effect(const struct report *report, const struct movement *movement, u64 ended)
 {
 	printf("%s of the hash space %s", percent_text(movement->moved).s,
 	       report->done ? "moved" : "would move");
@@ -169,6 +184,8 @@ static void print_moved(const struct report *report, const struct movement *move
 	if (movement->cause && movement->moved > 0)
 		printf(", because the service's %s changes",
 		       strcmp(movement->cause, "vnodes") != 0 ? movement->cause : "count of vnodes");
+	if (ended)
+		printf("; %s %s", count_of(ended, "open flow").s, report->done ? "ended" : "would end");
 	putchar('\n');
 }
 
@@ -207,7 +224,7 @@ static void print_change(const struct report *report, const struct change *chang
 		print_diff(change);
 		fputs("  ", stdout);
 	}
-	print_moved(report, &movement);
+	print_effect(report, &movement, change_flows_ended(change));
 	print_transfers(&movement);
 	print_remainder(&movement);
 	movement_free(&movement);
@@ -224,7 +241,11 @@ static void print_plan_text(const struct report *report, const struct plan *plan
 		if (is_listed(report, &plan->changes[i]))
 			print_change(report, &plan->changes[i]);
 	if (!plan->differs && (report->detail != DETAIL_MOVED || !plan->count))
-		puts("There is nothing to change.");
+		puts(report->hidden ? "There is nothing to change in this service." :
+				      "There is nothing to change.");
+	if (report->hidden)
+		printf("This hides the changes to %s, which 'apply' would make too.\n",
+		       count_of(report->hidden, "other service").s);
 }
 
 void report_print(const struct report *report, const struct plan *plan)

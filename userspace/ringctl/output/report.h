@@ -15,6 +15,7 @@ struct report {
 	bool json;
 	bool done;		/* or else it only would be */
 	enum detail detail;
+	size_t hidden;		/* services that differ too, but were taken out of the plan */
 };
 
 void report_print(const struct report *report, const struct plan *plan);
