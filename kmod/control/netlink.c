@@ -57,6 +57,11 @@ static const struct nla_policy lookup_policy[] = {
 	[RINGLB_A_VIRTUAL_PORT]	= { .type = NLA_U16 },
 };
 
+static const struct nla_policy share_policy[] = {
+	[RINGLB_A_NAME]		= POLICY_NAME,
+	[RINGLB_A_BACKEND]	= NLA_POLICY_NESTED(backend_policy),
+};
+
 static const struct nla_policy put_service_policy[] = {
 	[RINGLB_A_SERVICE]	= NLA_POLICY_NESTED(ringlb_service_policy),
 	[RINGLB_A_BACKEND]	= NLA_POLICY_NESTED(backend_policy),
@@ -185,6 +190,12 @@ static struct genl_ops ringlb_ops[] __ro_after_init = {
 		.doit		= ringlb_nl_lookup,
 		.policy		= lookup_policy,
 		.maxattr	= ARRAY_SIZE(lookup_policy) - 1,
+	}, {
+		.cmd		= RINGLB_CMD_GET_SHARE,
+		.doit		= ringlb_nl_get_share,
+		.policy		= share_policy,
+		.maxattr	= ARRAY_SIZE(share_policy) - 1,
+		.flags		= GENL_ADMIN_PERM,
 	}, {
 		.cmd		= RINGLB_CMD_BEGIN,
 		.doit		= ringlb_nl_begin,

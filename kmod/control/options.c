@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A service's options as netlink attributes: what is accepted, read and sent. */
+/* A service's options, and a backend's, as netlink attributes: what is accepted, read and sent. */
 #include "control/change.h"
 #include "control/encode.h"
 #include "control/options.h"
@@ -269,4 +269,44 @@ bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_lineup *line
 
 	RINGLB_OPTIONS(PUT)
 	return err;
+}
+
+static void get_state(struct ringlb_member *member, struct nlattr **tb)
+{
+	const struct nlattr *state = tb[RINGLB_A_BACKEND_STATE];
+	const struct nlattr *deadline = tb[RINGLB_A_BACKEND_DEADLINE];
+
+	member->leaving = tb[RINGLB_A_BACKEND_LEAVING];
+	member->state_given = state;
+	member->draining = state ? nla_get_u8(state) == RINGLB_STATE_DRAINING : member->leaving;
+	member->deadline_given = deadline;
+	if (deadline)
+		member->deadline = get_jiffies_64() + msecs_to_jiffies(nla_get_u32(deadline));
+	member->health_given = tb[RINGLB_A_BACKEND_HEALTH];
+	member->health = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_HEALTH], RINGLB_HEALTH_UP);
+}
+
+/* Parses a BACKEND of a service with these options into a zeroed @member. */
+int ringlb_nl_get_member(struct ringlb_member *member, const struct ringlb_options *opts,
+			 const struct nlattr *nest, struct netlink_ext_ack *extack)
+{
+	struct nlattr *tb[__RINGLB_A_BACKEND_COUNT];
+	int err = ringlb_nl_get_backend(tb, member, nest, extack);
+
+	if (err)
+		return err;
+	get_state(member, tb);
+	member->backup = tb[RINGLB_A_BACKEND_BACKUP];
+	member->deleted = tb[RINGLB_A_BACKEND_DELETED];
+	member->weight = member->deleted ? 0 : ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
+	member->has_id = tb[RINGLB_A_BACKEND_ID];
+	if (member->has_id)
+		nla_strscpy(member->identity, tb[RINGLB_A_BACKEND_ID], sizeof(member->identity));
+	else
+		ringlb_identity(member->identity, member->addr.word, member->addr.words,
+				member->port);
+	/* The product can overflow. The caller checks it with ringlb_check_size(). */
+	ringlb_claim_init(&member->claim, member->identity, opts->seed,
+			  member->weight * opts->vnodes);
+	return 0;
 }

@@ -25,5 +25,7 @@ struct ringlb_lineup *ringlb_nl_get_lineup(struct nlattr **tb, u8 revision,
 int ringlb_options_keep_unspoken(struct ringlb_lineup *lineup, const struct ringlb_lineup *running,
 				 struct netlink_ext_ack *extack);
 bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_lineup *lineup);
+int ringlb_nl_get_member(struct ringlb_member *member, const struct ringlb_options *opts,
+			 const struct nlattr *nest, struct netlink_ext_ack *extack);
 
 #endif /* _RINGLB_OPTIONS_H */

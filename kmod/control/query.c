@@ -2,9 +2,11 @@
 /* The commands that only read. */
 #include "control/change.h"
 #include "control/encode.h"
+#include "control/options.h"
 #include "control/query.h"
 #include "flow/state.h"
 #include "service/place.h"
+#include "service/share.h"
 
 #define LOOKUP_PREFERENCES	16
 #define FLOW_ROOM		256	/* more than any flow's attributes */
@@ -177,6 +179,34 @@ static int fill_lookup(struct sk_buff *skb, struct ringlb_net *rn, struct genl_i
 int ringlb_nl_lookup(struct sk_buff *skb, struct genl_info *info)
 {
 	return answer(skb, info, fill_lookup);
+}
+
+static int fill_share(struct sk_buff *skb, struct ringlb_net *rn, struct genl_info *info,
+		      bool privileged)
+{
+	const struct ringlb_lineup *lineup = ringlb_nl_get_service(info);
+	const struct nlattr *nest = info->attrs[RINGLB_A_BACKEND];
+	struct ringlb_member member = {};
+	s64 points;
+	int err;
+
+	if (IS_ERR(lineup))
+		return PTR_ERR(lineup);
+	if (!nest)
+		return ringlb_fail(info->extack, -EINVAL, "the request names no backend");
+	err = ringlb_nl_get_member(&member, &lineup->opts, nest, info->extack) ?:
+	      ringlb_check_size(1, (u64)member.weight * lineup->opts.vnodes, info->extack);
+	if (err)
+		return err;
+	points = ringlb_share(lineup, &member);
+	if (points < 0)
+		return ringlb_no_memory(info->extack);
+	return nla_put_u64_64bit(skb, RINGLB_A_SHARE, points, RINGLB_A_PAD);
+}
+
+int ringlb_nl_get_share(struct sk_buff *skb, struct genl_info *info)
+{
+	return answer(skb, info, fill_share);
 }
 
 int ringlb_nl_dump_start(struct netlink_callback *cb)

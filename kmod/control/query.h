@@ -5,6 +5,7 @@
 #include "control/netlink.h"
 
 int ringlb_nl_get_info(struct sk_buff *skb, struct genl_info *info);
+int ringlb_nl_get_share(struct sk_buff *skb, struct genl_info *info);
 int ringlb_nl_lookup(struct sk_buff *skb, struct genl_info *info);
 int ringlb_nl_dump_start(struct netlink_callback *cb);
 int ringlb_nl_dump_services(struct sk_buff *skb, struct netlink_callback *cb);

@@ -51,40 +51,13 @@ static int stage_name(struct stage *stage, const char *name, struct ringlb_lineu
 static int put_backend(struct ringlb_lineup *lineup, const struct nlattr *nest,
 		       struct netlink_ext_ack *extack)
 {
-	struct nlattr *tb[__RINGLB_A_BACKEND_COUNT];
 	struct ringlb_member member = {};
 	int err;
 
-	err = ringlb_nl_get_backend(tb, &member, nest, extack);
+	err = ringlb_nl_get_member(&member, &lineup->opts, nest, extack) ?:
+	      ringlb_check_member(lineup, &member, extack);
 	if (err)
 		return err;
-
-	member.weight = tb[RINGLB_A_BACKEND_DELETED] ? 0 :
-			ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
-	member.state_given = tb[RINGLB_A_BACKEND_STATE];
-	member.leaving = tb[RINGLB_A_BACKEND_LEAVING];
-	member.draining = member.state_given ?
-			  nla_get_u8(tb[RINGLB_A_BACKEND_STATE]) == RINGLB_STATE_DRAINING :
-			  member.leaving;
-	member.deleted = tb[RINGLB_A_BACKEND_DELETED];
-	member.backup = tb[RINGLB_A_BACKEND_BACKUP];
-	member.health_given = tb[RINGLB_A_BACKEND_HEALTH];
-	member.health = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_HEALTH], RINGLB_HEALTH_UP);
-	member.deadline_given = tb[RINGLB_A_BACKEND_DEADLINE];
-	if (member.deadline_given)
-		member.deadline = get_jiffies_64() +
-				  msecs_to_jiffies(nla_get_u32(tb[RINGLB_A_BACKEND_DEADLINE]));
-	member.has_id = tb[RINGLB_A_BACKEND_ID];
-	if (member.has_id)
-		nla_strscpy(member.identity, tb[RINGLB_A_BACKEND_ID], sizeof(member.identity));
-	else
-		ringlb_identity(member.identity, member.addr.word, member.addr.words, member.port);
-
-	err = ringlb_check_member(lineup, &member, extack);
-	if (err)
-		return err;
-	ringlb_claim_init(&member.claim, member.identity, lineup->opts.seed,
-			  member.weight * lineup->opts.vnodes);
 	return ringlb_lineup_add(lineup, &member) ? ringlb_no_memory(extack) : 0;
 }
 

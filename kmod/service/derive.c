@@ -8,6 +8,8 @@
 
 /* With less than this part of the ring usable, walks would grow long. */
 #define SPARE_BELOW	8
+/* A vnode that a merge adds or drops costs about as much as this many that are built afresh. */
+#define EDIT_COST	6
 
 static struct ringlb_ring *alloc_ring(u32 vnodes)
 {
@@ -34,6 +36,29 @@ static bool is_fresh(const struct ringlb_member *member)
 	return !member->is_heir;
 }
 
+/* Of the running lineup. */
+static bool has_no_heir(const struct ringlb_member *member)
+{
+	return !member->backend->next || !member->backend->next->is_heir;
+}
+
+/* For the caller to kvfree(). */
+struct ringlb_ring *ringlb_ring_of(const struct ringlb_claim *claims, u32 count, u32 vnodes)
+{
+	struct ringlb_ring *ring = alloc_ring(vnodes);
+	u32 *scratch = NULL;
+
+	if (ring && ringlb_memory_allows(0, (u64)vnodes * sizeof(*scratch)))
+		scratch = kvmalloc_array(vnodes, sizeof(*scratch), RINGLB_GFP);
+	if (!scratch) {
+		kvfree(ring);
+		return NULL;
+	}
+	ringlb_ring_build(ring, claims, count, scratch);
+	kvfree(scratch);
+	return ring;
+}
+
 static struct ringlb_ring *build_ring(const struct ringlb_lineup *lineup,
 				      bool (*included)(const struct ringlb_member *member))
 {
@@ -50,10 +75,7 @@ static struct ringlb_ring *build_ring(const struct ringlb_lineup *lineup,
 			claims[i].vnodes = 0;
 		vnodes += claims[i].vnodes;
 	}
-
-	ring = alloc_ring(vnodes);
-	if (ring)
-		ringlb_ring_build(ring, claims, lineup->count);
+	ring = ringlb_ring_of(claims, lineup->count, vnodes);
 	kvfree(claims);
 	return ring;
 }
@@ -86,25 +108,34 @@ static u32 find_heirs(struct ringlb_lineup *lineup, const struct ringlb_lineup *
 static struct ringlb_ring *merge_ring(const struct ringlb_lineup *lineup,
 				      const struct ringlb_lineup *old, const u16 *heirs)
 {
-	struct ringlb_ring *fresh = build_ring(lineup, is_fresh);
-	struct ringlb_ring *ring = fresh ? alloc_ring(lineup->vnodes) : NULL;
+	struct ringlb_ring_edit edit = {
+		.gone = build_ring(old, has_no_heir),
+		.fresh = build_ring(lineup, is_fresh),
+		.heirs = heirs,
+	};
+	struct ringlb_ring *ring = edit.gone && edit.fresh ? alloc_ring(lineup->vnodes) : NULL;
+	u32 i;
 
+	for (i = 0; i < old->count; i++)
+		edit.renumbers |= heirs[i] != i && heirs[i] != RINGLB_NO_HEIR;
 	if (ring)
-		ringlb_ring_merge(ring, lineup->vnodes, old->ring, heirs, fresh);
-	kvfree(fresh);
+		ringlb_ring_merge(ring, old->ring, &edit);
+	kvfree(edit.gone);
+	kvfree(edit.fresh);
 	return ring;
 }
 
-/* Reuses the old ring if most of it stays: copying a vnode costs a tenth of making one. */
 static struct ringlb_ring *rebuild_ring(struct ringlb_lineup *lineup,
 					const struct ringlb_lineup *old)
 {
 	u16 *heirs = kvmalloc_array(old->count, sizeof(*heirs), RINGLB_GFP);
 	struct ringlb_ring *ring;
+	u32 edited;
 
 	if (!heirs)
 		return NULL;
-	if (find_heirs(lineup, old, heirs) > lineup->vnodes / 2)
+	edited = old->vnodes + lineup->vnodes - 2 * find_heirs(lineup, old, heirs);
+	if (edited < lineup->vnodes / EDIT_COST && ringlb_ring_can_merge(old->ring, lineup->vnodes))
 		ring = merge_ring(lineup, old, heirs);
 	else
 		ring = build_ring(lineup, is_any);

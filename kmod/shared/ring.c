@@ -87,14 +87,8 @@ size_t ringlb_ring_size(u32 vnodes)
 {
 	size_t slots = (size_t)1 << index_bits(vnodes);
 
-	return sizeof(struct ringlb_ring) + (slots + 1) * sizeof(u32) +
+	return sizeof(struct ringlb_ring) + (slots + 2) * sizeof(u32) +
 	       (size_t)vnodes * (sizeof(u32) + sizeof(u16));
-}
-
-static void breathe(u32 step)
-{
-	if (step % RESCHED_EVERY == 0)
-		cond_resched();
 }
 
 static u32 batch_end(u32 start, u32 end)
@@ -102,65 +96,69 @@ static u32 batch_end(u32 start, u32 end)
 	return end - start > RESCHED_EVERY ? start + RESCHED_EVERY : end;
 }
 
-/* Clears the index, and returns its number of slots. */
+static void fill(u32 *words, u8 byte, u32 count)
+{
+	u32 i;
+
+	for (i = 0; i < count; i += RESCHED_EVERY) {
+		memset(words + i, byte, (batch_end(i, count) - i) * sizeof(u32));
+		cond_resched();
+	}
+}
+
+/* Returns the number of slots in the index. */
 static u32 lay_out(struct ringlb_ring *ring, u32 vnodes)
 {
-	u32 i, slots = 1U << index_bits(vnodes);
+	u32 slots = 1U << index_bits(vnodes);
 
 	ring->count = vnodes;
 	ring->shift = 32 - index_bits(vnodes);
 	ring->position = ring->index + slots + 1;
-	ring->owner = (u16 *)(ring->position + vnodes);
-
-	for (i = 0; i <= slots; i += RESCHED_EVERY) {
-		memset(ring->index + i, 0, (batch_end(i, slots + 1) - i) * sizeof(u32));
-		cond_resched();
-	}
+	ring->position[vnodes] = U32_MAX;
+	ring->owner = (u16 *)(ring->position + vnodes + 1);
 	return slots;
 }
 
-static void count_vnodes(struct ringlb_ring *ring, struct ringlb_claim claim)
+/* Leaves the claim's positions in @hashed, and counts them in their slots. */
+static void count_vnodes(struct ringlb_ring *ring, struct ringlb_claim claim, u32 *hashed)
 {
-	u32 i, shift = ring->shift;
+	u32 *index = ring->index, shift = ring->shift;
+	size_t i = 0, end;
 
-	for (i = 0; i < claim.vnodes; i++) {
-		ring->index[ringlb_claim_position(&claim, i) >> shift]++;
-		breathe(i);
-	}
-}
+	while (i < claim.vnodes) {
+		for (end = batch_end(i, claim.vnodes); i < end; i++) {
+			u32 position = ringlb_claim_position(&claim, i);
 
-/* Fills slots from their ends, which leaves the index at their starts. */
-static void deal_vnodes(struct ringlb_ring *ring, struct ringlb_claim claim,
-			u16 owner)
-{
-	u32 i, shift = ring->shift;
-
-	for (i = 0; i < claim.vnodes; i++) {
-		u32 position = ringlb_claim_position(&claim, i);
-		u32 at = --ring->index[position >> shift];
-
-		ring->position[at] = position;
-		ring->owner[at] = owner;
-		breathe(i);
-	}
-}
-
-/* Insertion is linear here, as no vnode leaves its slot, and it is stable. */
-static void sort_slots(u32 *positions, u16 *owners, u32 count)
-{
-	u32 i, at;
-
-	for (i = 1; i < count; i++) {
-		u32 position = positions[i];
-		u16 owner = owners[i];
-
-		for (at = i; at && positions[at - 1] > position; at--) {
-			positions[at] = positions[at - 1];
-			owners[at] = owners[at - 1];
+			hashed[i] = position;
+			index[position >> shift]++;
 		}
-		positions[at] = position;
-		owners[at] = owner;
-		breathe(i);
+		cond_resched();
+	}
+}
+
+/*
+ * Fills slots from their ends, which leaves the index at their starts. A vnode moves
+ * up past the lower ones of its slot. What follows the slot stops it, since that is
+ * higher, or U32_MAX where nothing has been dealt yet.
+ */
+static void deal_vnodes(struct ringlb_ring *ring, const u32 *hashed, u32 count, u16 owner)
+{
+	u32 *index = ring->index, *positions = ring->position, shift = ring->shift;
+	u16 *owners = ring->owner;
+	size_t i = 0, end, at;
+
+	while (i < count) {
+		for (end = batch_end(i, count); i < end; i++) {
+			u32 position = hashed[i];
+
+			for (at = --index[position >> shift]; positions[at + 1] < position; at++) {
+				positions[at] = positions[at + 1];
+				owners[at] = owners[at + 1];
+			}
+			positions[at] = position;
+			owners[at] = owner;
+		}
+		cond_resched();
 	}
 }
 
@@ -169,99 +167,140 @@ static void sort_slots(u32 *positions, u16 *owners, u32 count)
  * @ring: ringlb_ring_size() bytes for the sum of the claims' vnodes
  * @claims: in strcmp() order of identity, which is what breaks ties
  * @n: how many, at most RINGLB_MAX_BACKENDS
+ * @scratch: a word for each vnode, so that none is hashed twice
  *
- * Context: may sleep. Needs no memory but @ring.
+ * Context: may sleep.
  */
-void ringlb_ring_build(struct ringlb_ring *ring,
-		       const struct ringlb_claim *claims, unsigned int n)
+void ringlb_ring_build(struct ringlb_ring *ring, const struct ringlb_claim *claims,
+		       unsigned int n, u32 *scratch)
 {
-	u32 i, slots, count = 0;
+	u32 i, end, slots, count = 0, sum = 0;
 
 	for (i = 0; i < n; i++)
 		count += claims[i].vnodes;
 	slots = lay_out(ring, count);
+	fill(ring->index, 0, slots + 1);
+	fill(ring->position, 0xff, count);
 
-	for (i = 0; i < n; i++)
-		count_vnodes(ring, claims[i]);
-	for (i = 1; i <= slots; i++) {
-		ring->index[i] += ring->index[i - 1];
-		breathe(i);
-	}
-	while (n--)
-		deal_vnodes(ring, claims[n], (u16)n);
-	sort_slots(ring->position, ring->owner, count);
-}
-
-/* Appends at @at those of @old's vnodes, from @from up to @to, that have an heir. */
-static u32 carry_over(struct ringlb_ring *ring, size_t at, const struct ringlb_ring *old,
-		      size_t from, size_t to, const u16 *heirs)
-{
-	const u32 *old_positions = old->position;
-	const u16 *old_owners = old->owner;
-	u32 *positions = ring->position, *ends = ring->index + 1, shift = ring->shift;
-	u16 *owners = ring->owner;
-
-	while (from < to) {
-		size_t end = batch_end(from, to);
-
-		for (; from < end; from++) {
-			u32 position = old_positions[from];
-			u16 heir = heirs[old_owners[from]];
-
-			if (heir == RINGLB_NO_HEIR)
-				continue;
-			positions[at] = position;
-			owners[at] = heir;
-			ends[position >> shift] = ++at;
+	for (i = 0; i < n; scratch += claims[i++].vnodes)
+		count_vnodes(ring, claims[i], scratch);
+	for (i = 0; i <= slots; cond_resched())
+		for (end = batch_end(i, slots + 1); i < end; i++) {
+			sum += ring->index[i];
+			ring->index[i] = sum;
 		}
-		cond_resched();
+	while (n--) {
+		scratch -= claims[n].vnodes;
+		deal_vnodes(ring, scratch, claims[n].vnodes, (u16)n);
 	}
-	return at;
 }
 
-/* How many of @old's vnodes go before that of claim @owner at @position. */
-static u32 vnodes_before(const struct ringlb_ring *old, const u16 *heirs, u32 position, u16 owner)
+struct merge {
+	struct ringlb_ring *ring;
+	const struct ringlb_ring *old;
+	const struct ringlb_ring_edit *edit;
+	u32 from;	/* the next vnode to read */
+	u32 at;		/* the next to write */
+	u32 slot;	/* the next of the index */
+};
+
+static void copy_vnodes(struct merge *merge, u32 count)
 {
+	const u16 *from = merge->old->owner + merge->from, *heirs = merge->edit->heirs;
+	u16 *to = merge->ring->owner + merge->at;
+	size_t i;
+
+	memcpy(merge->ring->position + merge->at, merge->old->position + merge->from,
+	       count * sizeof(u32));
+	if (merge->edit->renumbers)
+		for (i = 0; i < count; i++)
+			to[i] = heirs[from[i]];
+	else
+		memcpy(to, from, count * sizeof(u16));
+	merge->from += count;
+	merge->at += count;
+}
+
+/* Takes over the old ring up to its vnode @to, and its index up to and with @slot. */
+static void carry_over(struct merge *merge, u32 to, u32 slot)
+{
+	u32 *index = merge->ring->index, moved_by = merge->at - merge->from;
+	const u32 *old_index = merge->old->index;
+	size_t i = merge->slot, end;
+
+	for (; merge->from < to; cond_resched())
+		copy_vnodes(merge, batch_end(merge->from, to) - merge->from);
+	for (; i <= slot; cond_resched())
+		for (end = batch_end(i, slot + 1); i < end; i++)
+			index[i] = old_index[i] + moved_by;
+	merge->slot = i;
+}
+
+/* Leaves out the next old vnode at @position that has no heir. */
+static void drop_vnode(struct merge *merge, u32 position)
+{
+	const struct ringlb_ring *old = merge->old;
 	u32 i = ringlb_ring_rank(old, position);
 
-	while (i < old->count && old->position[i] == position &&
-	       (heirs[old->owner[i]] < owner || heirs[old->owner[i]] == RINGLB_NO_HEIR))
+	while (i < merge->from || merge->edit->heirs[old->owner[i]] != RINGLB_NO_HEIR)
 		i++;
-	return i;
+	carry_over(merge, i, position >> old->shift);
+	merge->from++;
+}
+
+/* Old vnodes that go are passed over here if they tie with it, so it returns how many. */
+static u32 add_vnode(struct merge *merge, u32 position, u16 owner)
+{
+	const struct ringlb_ring *old = merge->old;
+	u32 i = ringlb_ring_rank(old, position), dropped = 0;
+
+	for (i = i > merge->from ? i : merge->from;
+	     i < old->count && old->position[i] == position; i++) {
+		u16 heir = merge->edit->heirs[old->owner[i]];
+
+		if (heir != RINGLB_NO_HEIR && heir > owner)
+			break;
+		if (heir == RINGLB_NO_HEIR) {
+			drop_vnode(merge, position);
+			dropped++;
+		}
+	}
+	carry_over(merge, i, position >> old->shift);
+	merge->ring->position[merge->at] = position;
+	merge->ring->owner[merge->at++] = owner;
+	return dropped;
+}
+
+/* Whether a ring of @vnodes has an index of the same size as @old. */
+bool ringlb_ring_can_merge(const struct ringlb_ring *old, u32 vnodes)
+{
+	return index_bits(old->count) == index_bits(vnodes);
 }
 
 /**
- * ringlb_ring_merge - make what ringlb_ring_build() would, from an earlier ring
- * @ring: ringlb_ring_size() bytes for @vnodes
- * @vnodes: the sum of the new claims' vnodes
+ * ringlb_ring_merge - make what ringlb_ring_build() would, by copying most of a ring
+ * @ring: ringlb_ring_size() bytes for the new claims, which ringlb_ring_can_merge() allows
  * @old: the earlier ring
- * @heirs: the new number of each of its claims, or RINGLB_NO_HEIR if it has changed
- * @fresh: the ring of the new claims, with the vnodes of those heirs left out
+ * @edit: what differs
  *
  * Context: may sleep.
  */
-void ringlb_ring_merge(struct ringlb_ring *ring, u32 vnodes, const struct ringlb_ring *old,
-		       const u16 *heirs, const struct ringlb_ring *fresh)
+void ringlb_ring_merge(struct ringlb_ring *ring, const struct ringlb_ring *old,
+		       const struct ringlb_ring_edit *edit)
 {
-	u32 i, at = 0, from = 0, slots = lay_out(ring, vnodes);
+	const struct ringlb_ring *gone = edit->gone, *fresh = edit->fresh;
+	u32 slots = lay_out(ring, old->count - gone->count + fresh->count);
+	struct merge merge = { .ring = ring, .old = old, .edit = edit };
+	u32 dropped = 0, added = 0;
 
-	for (i = 0; i < fresh->count; i++) {
-		u32 position = fresh->position[i];
-		u32 to = vnodes_before(old, heirs, position, fresh->owner[i]);
-
-		at = carry_over(ring, at, old, from, to, heirs);
-		from = to;
-		ring->position[at] = position;
-		ring->owner[at] = fresh->owner[i];
-		ring->index[(position >> ring->shift) + 1] = ++at;
-		breathe(i);
+	while (dropped < gone->count || added < fresh->count) {
+		/* In a tie the new one goes first, and takes care of the others. */
+		if (added < fresh->count && fresh->position[added] <= gone->position[dropped]) {
+			dropped += add_vnode(&merge, fresh->position[added], fresh->owner[added]);
+			added++;
+		} else {
+			drop_vnode(&merge, gone->position[dropped++]);
+		}
 	}
-	carry_over(ring, at, old, from, old->count, heirs);
-
-	/* An empty slot ends where it starts. */
-	for (i = 1; i <= slots; i++) {
-		if (!ring->index[i])
-			ring->index[i] = ring->index[i - 1];
-		breathe(i);
-	}
+	carry_over(&merge, old->count, slots);
 }

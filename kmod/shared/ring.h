@@ -34,9 +34,17 @@ struct ringlb_claim {
 struct ringlb_ring {
 	u32 count;
 	u32 shift;	/* of a point, to give its slot in the index */
-	u32 *position;	/* ascending */
+	u32 *position;	/* ascending, then U32_MAX */
 	u16 *owner;	/* the number of each vnode's claim */
 	u32 index[];	/* each slot's first vnode, then count */
+};
+
+/* How a ring differs from an earlier one. A claim that changes both goes and comes. */
+struct ringlb_ring_edit {
+	const struct ringlb_ring *gone;		/* of the old claims that go */
+	const struct ringlb_ring *fresh;	/* of the new claims that come */
+	const u16 *heirs;	/* each old claim's new number, or RINGLB_NO_HEIR if it goes */
+	bool renumbers;		/* some claim that stays gets another number */
 };
 
 void ringlb_identity(char identity[RINGLB_ID_SIZE], const __be32 *addr,
@@ -45,10 +53,11 @@ void ringlb_claim_init(struct ringlb_claim *claim, const char *identity,
 		       u32 seed, u32 vnodes);
 
 size_t ringlb_ring_size(u32 vnodes);
-void ringlb_ring_build(struct ringlb_ring *ring,
-		       const struct ringlb_claim *claims, unsigned int n);
-void ringlb_ring_merge(struct ringlb_ring *ring, u32 vnodes, const struct ringlb_ring *old,
-		       const u16 *heirs, const struct ringlb_ring *fresh);
+void ringlb_ring_build(struct ringlb_ring *ring, const struct ringlb_claim *claims,
+		       unsigned int n, u32 *scratch);
+bool ringlb_ring_can_merge(const struct ringlb_ring *old, u32 vnodes);
+void ringlb_ring_merge(struct ringlb_ring *ring, const struct ringlb_ring *old,
+		       const struct ringlb_ring_edit *edit);
 
 static inline u32 ringlb_claim_position(const struct ringlb_claim *claim, u32 i)
 {

@@ -41,6 +41,10 @@
  *	Places a flow as a packet would, changing nothing. Replies with LOOKUP
  *	and, for a privileged caller, with FLOW if the table has that flow.
  *
+ * RINGLB_CMD_GET_SHARE (privileged, version 3) NAME BACKEND
+ *	Replies with the SHARE that a backend of this identity and weight would
+ *	own, in place of any at its address, among those that take new flows.
+ *
  * Changing (privileged)
  * ---------------------
  * A change is staged on the socket, then published whole or not at all.
@@ -180,6 +184,7 @@ enum ringlb_cmd {
 	RINGLB_CMD_PUT_FLOWS,
 	RINGLB_CMD_SET_SHARING,
 	RINGLB_CMD_GET_NEWS,
+	RINGLB_CMD_GET_SHARE,
 };
 
 enum ringlb_attr {
@@ -205,6 +210,8 @@ enum ringlb_attr {
 	RINGLB_A_SHARING,		/* u8, enum ringlb_sharing */
 	RINGLB_A_CHECKS_AT_ONCE,	/* flag */
 	RINGLB_A_PARTIAL,		/* flag */
+	RINGLB_A_PAD,
+	RINGLB_A_SHARE,			/* u64, of 2^32 points */
 	__RINGLB_A_COUNT
 };
 

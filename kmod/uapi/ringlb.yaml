@@ -128,6 +128,8 @@ attribute-sets:
       - {name: outcomes, type: binary}
       - {name: sharing, type: u8, enum: sharing}      - {name: checks-at-once, type: flag}
       - {name: partial, type: flag}
+      - {name: pad, type: pad}
+      - {name: share, type: u64}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -391,6 +393,16 @@ operations:
           attributes: []
         reply:
           attributes: [flow]
+    - name: get-share
+      doc: Get how many points of the ring a backend would own.
+      attribute-set: ringlb
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, backend]
+        reply:
+          attributes: [share]
+
 mcast-groups:
   list:
     - name: events

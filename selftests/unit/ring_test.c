@@ -139,52 +139,57 @@ TEST(ties_go_to_the_lower_identity)
 
 static struct ringlb_ring *ring_of(const struct ringlb_claim *claims, u32 count)
 {
-	struct ringlb_ring *ring;
-	u32 vnodes = 0;
-
-	for (u32 i = 0; i < count; i++)
-		vnodes += claims[i].vnodes;
-	ring = keep(allocate(1, ringlb_ring_size(vnodes)));
-	ringlb_ring_build(ring, claims, count);
-	return ring;
+	return keep(ring_of_claims(claims, count));
 }
 
 TEST(a_merged_ring_is_the_one_that_is_built_afresh)
 {
 	enum { MOST = 12 };
+	int merges = 0, kept_numbers = 0;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		struct ringlb_claim before[MOST], after[MOST], fresh[MOST];
+		struct ringlb_claim before[MOST], after[MOST], gone[MOST], fresh[MOST];
 		u32 old_count = 0, count = 0, most_vnodes = round % 20 ? 40 : 9000;
-		struct ringlb_ring *built, *merged;
+		struct ringlb_ring *old, *built, *merged;
 		u16 heirs[MOST];
+		struct ringlb_ring_edit edit = { .heirs = heirs };
 
 		for (u32 i = 0; i < MOST; i++) {
 			/* Claims with one digest tie at every vnode. */
 			struct ringlb_claim claim = { { round, random_below(8) },
 						      random_below(most_vnodes) };
-			bool was = random_below(4), is = random_below(4);
+			bool was = round % 2 || random_below(4), is = round % 2 || random_below(4);
+			bool stays = was && is && random_below(4);
 
 			if (was) {
-				heirs[old_count] = is ? count : RINGLB_NO_HEIR;
-				before[old_count++] = claim;
+				edit.renumbers |= stays && old_count != count;
+				heirs[old_count] = stays ? count : RINGLB_NO_HEIR;
+				before[old_count] = gone[old_count] = claim;
+				gone[old_count++].vnodes *= !stays;
 			}
 			if (is) {
-				after[count] = claim;
-				claim.vnodes = was ? 0 : claim.vnodes;
-				fresh[count++] = claim;
+				claim.vnodes = stays ? claim.vnodes : random_below(most_vnodes);
+				after[count] = fresh[count] = claim;
+				fresh[count++].vnodes *= !stays;
 			}
 		}
+		old = ring_of(before, old_count);
 		built = ring_of(after, count);
+		if (!ringlb_ring_can_merge(old, built->count))
+			continue;
+		edit.gone = ring_of(gone, old_count);
+		edit.fresh = ring_of(fresh, count);
 		merged = keep(allocate(1, ringlb_ring_size(built->count)));
 		memset(merged, 0xa5, ringlb_ring_size(built->count));
-		ringlb_ring_merge(merged, built->count, ring_of(before, old_count), heirs,
-				  ring_of(fresh, count));
+		ringlb_ring_merge(merged, old, &edit);
 		assert_int_equal(merged->count, built->count);
 		assert_int_equal(merged->shift, built->shift);
 		assert_memory_equal(merged->index, built->index,
 				    ringlb_ring_size(built->count) - sizeof(*built));
+		merges++;
+		kept_numbers += !edit.renumbers;
 	}
+	assert_true(kept_numbers > 0 && merges > kept_numbers);
 }
 
 TEST(shares_are_exactly_the_arcs)

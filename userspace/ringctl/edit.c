@@ -74,6 +74,7 @@ static int commit(struct cli *cli, const struct edit *edit, const struct snapsho
 	int result;
 
 	plan_make(&plan, &running->config, wanted);
+	client_measure(cli->client, &plan);
 	result = edit->review ? edit->review(cli, edit, &plan) : 0;
 	if (!result)
 		result = send_plan(cli, edit, &plan, commit);

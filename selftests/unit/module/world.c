@@ -140,6 +140,7 @@ struct ringlb_flow *connection(enum ringlb_mode mode)
 void world_rebuild(void)
 {
 	struct ringlb_claim claims[BACKENDS];
+	u32 *scratch;
 
 	lineup.usable_weight = 0;
 	lineup.claimants = 0;
@@ -153,7 +154,9 @@ void world_rebuild(void)
 	}
 	free(lineup.ring);
 	lineup.ring = malloc(ringlb_ring_size(lineup.vnodes));
-	ringlb_ring_build(lineup.ring, claims, BACKENDS);
+	scratch = calloc(lineup.vnodes + 1, sizeof(*scratch));
+	ringlb_ring_build(lineup.ring, claims, BACKENDS, scratch);
+	free(scratch);
 }
 
 static struct ringlb_stats *stats_of(size_t count)

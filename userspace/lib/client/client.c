@@ -6,8 +6,10 @@
 
 #include "client/attr.h"
 #include "model/plan.h"
+#include "ring/movement.h"
 
 #define READ_ATTEMPTS	100
+#define LARGE_RING	16384	/* vnodes */
 
 struct flow_reader {
 	flow_fn *handle;
@@ -202,6 +204,40 @@ int client_lookup(struct client *client, const struct query *query, struct looku
 {
 	attr_put_query(netlink_start(client, RINGLB_CMD_LOOKUP, NLM_F_ACK), query);
 	return ask(client, read_lookup, lookup, err);
+}
+
+static void read_share(const struct nlmsghdr *reply, void *points)
+{
+	const struct nlattr *table[__RINGLB_A_COUNT] = {};
+
+	netlink_parse(reply, table, ARRAY_SIZE(table));
+	*(u64 *)points = netlink_number(table[RINGLB_A_SHARE]);
+}
+
+static bool ask_share(struct client *client, const char *name, const struct backend *backend,
+		      u64 *points)
+{
+	struct nlmsghdr *message = netlink_start(client, RINGLB_CMD_GET_SHARE, NLM_F_ACK);
+	struct error ignored;
+
+	mnl_attr_put_strz(message, RINGLB_A_NAME, name);
+	attr_put_backend(message, backend);
+	return !netlink_talk(client, read_share, points, &ignored);
+}
+
+void client_measure(struct client *client, struct plan *plan)
+{
+	for_each_of(struct change, change, plan->changes, plan->count) {
+		struct backend before, after;
+		u64 had = 0, has = 0;
+
+		change->measured = change->kind == CHANGE_CHANGED && client->version >= VERSION_TIERS &&
+				   service_vnodes(change->before) >= LARGE_RING &&
+				   movement_is_of_one(change, &before, &after) &&
+				   ask_share(client, change->before->name, &before, &had) &&
+				   ask_share(client, change->before->name, &after, &has);
+		change->moved_points = has > had ? has - had : had - has;
+	}
 }
 
 /* Starts a message that COMMIT must count. */

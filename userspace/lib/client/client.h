@@ -105,6 +105,12 @@ int client_flows(struct client *client, const char *name, flow_fn *handle, void 
 int client_lookup(struct client *client, const struct query *query, struct lookup *lookup,
 		  struct error *err);
 
+/*
+ * Where one backend of a large ring changes, asks the module what that moves, which it
+ * finds far sooner. Any change that it does not answer for is measured here as usual.
+ */
+void client_measure(struct client *client, struct plan *plan);
+
 /* All or nothing. */
 int client_commit(struct client *client, const struct plan *plan, struct commit commit,
 		  struct error *err);

@@ -18,6 +18,8 @@ struct change {
 	const struct service *before;	/* NULL if it is added */
 	const struct service *after;	/* NULL if it is deleted */
 	const struct service *heir;	/* takes over the flows of @before; may be NULL */
+	bool measured;			/* the module has told what moves: */
+	u64 moved_points;
 	bool frees_name;		/* no service will have the name of @before */
 };
 

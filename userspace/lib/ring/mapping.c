@@ -15,12 +15,25 @@ struct ringlb_claim backend_claim(const struct service *service, const struct ba
 	return claim;
 }
 
+struct ringlb_ring *ring_of_claims(const struct ringlb_claim *claims, unsigned int count)
+{
+	struct ringlb_ring *ring;
+	u32 vnodes = 0, *scratch;
+
+	for (unsigned int i = 0; i < count; i++)
+		vnodes += claims[i].vnodes;
+	ring = must(malloc(ringlb_ring_size(vnodes)));
+	scratch = allocate(vnodes, sizeof(*scratch));
+	ringlb_ring_build(ring, claims, count, scratch);
+	free(scratch);
+	return ring;
+}
+
 void mapping_build(struct mapping *mapping, const struct service *service)
 {
 	static const struct service nothing;
 	struct ringlb_claim *claims;
 	unsigned int count = 0;
-	u32 vnodes = 0;
 
 	service = service ?: &nothing;
 	claims = allocate(service->count, sizeof(*claims));
@@ -32,11 +45,9 @@ void mapping_build(struct mapping *mapping, const struct service *service)
 		if (!service_takes(service, backend))
 			continue;
 		claims[count] = backend_claim(service, backend);
-		vnodes += claims[count].vnodes;
 		mapping->owners[count++] = backend;
 	}
-	mapping->ring = must(malloc(ringlb_ring_size(vnodes)));
-	ringlb_ring_build(mapping->ring, claims, count);
+	mapping->ring = ring_of_claims(claims, count);
 	free(claims);
 }
 

@@ -30,6 +30,8 @@ struct arc {
 	for (struct arc item = {}; mapping_next_arc(mapping, &(item));)
 
 struct ringlb_claim backend_claim(const struct service *service, const struct backend *backend);
+/* For the caller to free. */
+struct ringlb_ring *ring_of_claims(const struct ringlb_claim *claims, unsigned int count);
 
 /* A NULL @service has an empty ring. */
 void mapping_build(struct mapping *mapping, const struct service *service);

@@ -176,6 +176,26 @@ static void survey_change(struct survey *survey, size_t most)
 	free(survey->pairs);
 }
 
+bool movement_is_of_one(const struct change *change, struct backend *before, struct backend *after)
+{
+	size_t count = 0;
+
+	if (!change->before || !change->after || rehash_cause(change->before, change->after) ||
+	    change->before->options.vnodes != change->after->options.vnodes)
+		return false;
+	for_each_pair(pair, change) {
+		if (keeps_claim(&pair))
+			continue;
+		if (count++)
+			return false;
+		*before = *(pair.before ?: pair.after);
+		*after = *(pair.after ?: pair.before);
+		before->weight = claimed(change->before, pair.before);
+		after->weight = claimed(change->after, pair.after);
+	}
+	return count && !endpoint_compare(&before->at, &after->at) && !strcmp(before->id, after->id);
+}
+
 void movement_measure(struct movement *movement, const struct change *change, size_t most)
 {
 	const struct service *before = change->before, *after = change->after;
@@ -187,6 +207,10 @@ void movement_measure(struct movement *movement, const struct change *change, si
 	if (!served || !serves || change->kind == CHANGE_NONE)
 		return;
 
+	if (change->measured && !most) {
+		movement->moved = (double)change->moved_points / HASH_SPACE;
+		return;
+	}
 	movement->cause = rehash_cause(before, after);
 	movement->rehashed = movement->cause;
 	if (!movement->cause && before->options.vnodes != after->options.vnodes)

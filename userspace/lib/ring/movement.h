@@ -38,6 +38,12 @@ struct overlap {
 bool overlap_next(const struct mapping *before, const struct mapping *after,
 		  struct overlap *overlap);
 
+/*
+ * True if all that the change moves is what one backend gains or loses. Gives it as it is
+ * and as it will be, with weight 0 where it takes no flows.
+ */
+bool movement_is_of_one(const struct change *change, struct backend *before, struct backend *after);
+
 /* Lists up to @most transfers. Builds no ring where the answer is plain. */
 void movement_measure(struct movement *movement, const struct change *change, size_t most);
 void movement_free(struct movement *movement);

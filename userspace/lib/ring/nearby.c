@@ -100,8 +100,7 @@ static void make_cuts(struct search *search)
 	sort(changing->all, changing->count, sizeof(struct holder), compare_holders);
 	for (size_t i = 0; i < changing->count; i++)
 		claims[i] = changing->all[i].claim;
-	search->cuts = must(malloc(ringlb_ring_size(changing->vnodes)));
-	ringlb_ring_build(search->cuts, claims, changing->count);
+	search->cuts = ring_of_claims(claims, changing->count);
 	search->gaps = allocate(changing->vnodes + 1, sizeof(struct gap));
 	free(claims);
 }
