@@ -1,21 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
 #include "core/stats.h"
 
 #define CREATE_TRACE_POINTS
 #include "core/trace.h"
 
-struct ringlb_stats __percpu *ringlb_stats_alloc(unsigned int n)
+static size_t set_size(unsigned int n)
 {
-	struct ringlb_stats __percpu *stats;
+	return sizeof(struct ringlb_stats) + n * sizeof(u64_stats_t);
+}
+
+static struct ringlb_stats __percpu *init_set(struct ringlb_stats __percpu *stats)
+{
 	int cpu;
 
-	stats = __alloc_percpu(sizeof(*stats) + n * sizeof(u64_stats_t),
-			       __alignof__(*stats));
-	if (!stats)
-		return NULL;
 	for_each_possible_cpu(cpu)
 		u64_stats_init(&per_cpu_ptr(stats, cpu)->sync);
 	return stats;
+}
+
+/* Each of the @sets has @n counters. */
+struct ringlb_stats_batch *ringlb_stats_batch_alloc(u16 sets, unsigned int n)
+{
+	struct ringlb_stats_batch *batch = kmalloc(sizeof(*batch), GFP_KERNEL);
+
+	if (!batch)
+		return NULL;
+	batch->memory = __alloc_percpu(sets * set_size(n), __alignof__(struct ringlb_stats));
+	if (!batch->memory) {
+		kfree(batch);
+		return NULL;
+	}
+	refcount_set(&batch->refs, 1);
+	batch->set_size = set_size(n);
+	batch->left = sets;
+	return batch;
+}
+
+/* A set must be left. It lasts until its taker puts the batch. */
+struct ringlb_stats __percpu *ringlb_stats_take(struct ringlb_stats_batch *batch)
+{
+	refcount_inc(&batch->refs);
+	return init_set(batch->memory + --batch->left * batch->set_size);
+}
+
+/* @batch may be NULL. */
+void ringlb_stats_batch_put(struct ringlb_stats_batch *batch)
+{
+	if (!batch || !refcount_dec_and_test(&batch->refs))
+		return;
+	free_percpu(batch->memory);
+	kfree(batch);
 }
 
 u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i)
@@ -38,8 +74,11 @@ u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i)
 
 int ringlb_stats_init(struct ringlb_net *rn)
 {
-	rn->stats = ringlb_stats_alloc(__RINGLB_COUNT_MAX);
-	return rn->stats ? 0 : -ENOMEM;
+	rn->stats = __alloc_percpu(set_size(__RINGLB_COUNT_MAX), __alignof__(struct ringlb_stats));
+	if (!rn->stats)
+		return -ENOMEM;
+	init_set(rn->stats);
+	return 0;
 }
 
 void ringlb_stats_free(struct ringlb_net *rn)

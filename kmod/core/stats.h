@@ -2,6 +2,7 @@
 #ifndef _RINGLB_STATS_H
 #define _RINGLB_STATS_H
 
+#include <linux/refcount.h>
 #include <linux/u64_stats_sync.h>
 
 #include "core/net.h"
@@ -13,7 +14,17 @@ struct ringlb_stats {
 	u64_stats_t value[];
 };
 
-struct ringlb_stats __percpu *ringlb_stats_alloc(unsigned int n);
+/* Sets of counters in one allocation, since the per-CPU allocator is slow for each call. */
+struct ringlb_stats_batch {
+	void __percpu *memory;
+	refcount_t refs;	/* its maker's, and one for each set that is taken */
+	u16 set_size;
+	u16 left;
+};
+
+struct ringlb_stats_batch *ringlb_stats_batch_alloc(u16 sets, unsigned int n);
+struct ringlb_stats __percpu *ringlb_stats_take(struct ringlb_stats_batch *batch);
+void ringlb_stats_batch_put(struct ringlb_stats_batch *batch);
 u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i);
 int ringlb_stats_init(struct ringlb_net *rn);
 void ringlb_stats_free(struct ringlb_net *rn);

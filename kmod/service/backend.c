@@ -6,6 +6,9 @@
 #include "service/routes.h"
 #include "shared/succession.h"
 
+/* A batch stays whole for its last backend, so a larger one could waste more memory. */
+#define STATS_BATCH	16U
+
 static int backend_cmp(const struct ringlb_addr *addr, u16 port,
 		       const struct rb_node *node)
 {
@@ -58,20 +61,22 @@ const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn
 }
 
 static struct ringlb_backend *backend_create(struct ringlb_service *service,
-					     const struct ringlb_member *member)
+					     const struct ringlb_member *member,
+					     struct ringlb_stats_batch *batch)
 {
 	struct ringlb_backend *backend;
 
 	backend = kzalloc(sizeof(*backend), RINGLB_GFP);
 	if (!backend)
 		return NULL;
-	backend->stats = ringlb_stats_alloc(__RINGLB_STAT_COUNT);
-	if (!backend->stats)
-		goto free;
 	backend->host = ringlb_host_get(service->vip->rn, &member->addr);
-	if (!backend->host)
-		goto free;
+	if (!backend->host) {
+		kfree(backend);
+		return NULL;
+	}
 
+	backend->batch = batch;
+	backend->stats = ringlb_stats_take(batch);
 	backend->addr = member->addr;
 	backend->port = member->port;
 	backend->service = service;
@@ -81,11 +86,6 @@ static struct ringlb_backend *backend_create(struct ringlb_service *service,
 	rb_add(&backend->node, &service->backends, backend_less);
 	hlist_add_head_rcu(&backend->host_node, &backend->host->backends);
 	return backend;
-
-free:
-	free_percpu(backend->stats);
-	kfree(backend);
-	return NULL;
 }
 
 void ringlb_backend_put(struct ringlb_backend *backend)
@@ -93,7 +93,7 @@ void ringlb_backend_put(struct ringlb_backend *backend)
 	if (!refcount_dec_and_test(&backend->refs))
 		return;
 	ringlb_routes_free(backend);
-	free_percpu(backend->stats);
+	ringlb_stats_batch_put(backend->batch);
 	ringlb_host_put(backend->host);
 	ringlb_service_put(backend->service);
 	kfree(backend->reason);
@@ -195,23 +195,53 @@ int ringlb_backends_take_settings(struct ringlb_lineup *lineup,
 	return err;
 }
 
+static int create_backend(struct ringlb_service *service, struct ringlb_member *member,
+			  struct ringlb_stats_batch *batch)
+{
+	if (ringlb_backend_find(service, &member->addr, member->port))
+		return -EEXIST;
+	member->backend = backend_create(service, member, batch);
+	if (!member->backend)
+		return -ENOMEM;
+	member->backend->next = member;
+	return 0;
+}
+
+/* For the members that continue no running backend. */
+static int create_backends(struct ringlb_lineup *lineup)
+{
+	struct ringlb_stats_batch *batch = NULL;
+	struct ringlb_member *member;
+	u32 wanted = 0;
+	int err = 0;
+
+	ringlb_for_each_member(member, lineup)
+		wanted += !member->backend;
+	for (member = lineup->members; wanted && !err; member++) {
+		if (member->backend)
+			continue;
+		if (!batch || !batch->left) {
+			ringlb_stats_batch_put(batch);
+			batch = ringlb_stats_batch_alloc(min(wanted, STATS_BATCH),
+							 __RINGLB_STAT_COUNT);
+			cond_resched();
+		}
+		err = batch ? create_backend(lineup->service, member, batch) : -ENOMEM;
+		wanted--;
+	}
+	ringlb_stats_batch_put(batch);
+	return err;
+}
+
 static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *member,
 			bool take_settings)
 {
-	if (member->backend) {
-		if (take_settings)
-			inherit_settings(lineup, member);
-		if (!member->health_given)
-			member->health = member->backend->member->health;
-	} else {
-		if (ringlb_backend_find(lineup->service, &member->addr, member->port))
-			return -EEXIST;
-		member->backend = backend_create(lineup->service, member);
-		if (!member->backend)
-			return -ENOMEM;
-		member->backend->next = member;
-	}
+	const struct ringlb_member *running = member->backend->member;
 
+	if (running && take_settings)
+		inherit_settings(lineup, member);
+	if (running && !member->health_given)
+		member->health = running->health;
 	member->health = ringlb_inherit_health(lineup->opts.checker, member->health);
 	if (ringlb_mode_is_direct(lineup->opts.mode))
 		return ringlb_routes_alloc(member->backend);
@@ -224,7 +254,7 @@ static int stage_member(struct ringlb_lineup *lineup, struct ringlb_member *memb
  */
 int ringlb_backends_stage(struct ringlb_lineup *lineup, bool take_settings)
 {
-	int err = pair_members(lineup, lineup->service);
+	int err = pair_members(lineup, lineup->service) ?: create_backends(lineup);
 	u32 i;
 
 	for (i = 0; i < lineup->count && !err; i++) {

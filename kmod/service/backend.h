@@ -58,6 +58,7 @@ struct ringlb_backend {
 	refcount_t refs;
 
 	struct ringlb_host *host;	/* never changed */
+	struct ringlb_stats_batch *batch;	/* likewise; it holds the stats */
 	struct list_head routed_node;	/* under hosts_lock; only with a route cache */
 
 	/* Under the net's lock. */

@@ -190,6 +190,37 @@ connections_outlive_an_unload_under_traffic() {
 	counted adopted=some
 }
 
+# On a large ring the module works out what an edit moves, and 'plan' never asks it.
+an_edit_moves_just_what_its_plan_said() {
+	local head="service web tcp $vip:80 vnodes 8192" edit planned i
+	local -A line=()
+
+	for i in {1..8}; do
+		line[$i]="backend ${backend[i]} weight 3"
+	done
+	line[2]+=' state draining' line[3]+=' id z' line[4]+=' backup on'
+	unset 'line[8]'
+	ctl apply - <<<"$head${line[*]/#/$'\n'}"
+	while read -r i edit; do
+		case $edit in
+		del) unset "line[$i]" ;;
+		*) line[$i]="backend ${backend[i]} ${edit#* }" ;;
+		esac
+		json '.services[0].moved' plan - <<<"$head${line[*]/#/$'\n'}"
+		planned=$REPLY
+		expect "the plan" "$planned" '0.*'
+		# shellcheck disable=SC2086 # its words
+		json '.services[0].moved' backend ${edit%% *} web "${backend[i]}" ${edit##@(del|set|add)}
+		expect "what '$edit' moved" "$REPLY" "$planned"
+	done <<-EOT
+		1 set weight 4
+		3 set weight 1 id z
+		8 add weight 5
+		5 del
+		2 set weight 3 state active
+	EOT
+}
+
 socket_rig
 # A reply that finds no flow goes out untranslated, and the client would reset it.
 batch client 'route add blackhole 10.2.0.0/16' 'route add blackhole fd00:2::/64'
@@ -205,4 +236,5 @@ add_case 6 1 'IPv6, fast path' the_deadline_holds_without_ringctl udp
 for_tcp_and_udp each_way a_service_with_only_draining_backends_refuses
 each_way an_idle_connection_works_after_its_entry_has_expired
 each_way connections_outlive_an_unload_under_traffic
+once an_edit_moves_just_what_its_plan_said
 run_cases

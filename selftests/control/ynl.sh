@@ -51,6 +51,8 @@ a_service_is_made_used_and_read_back() {
 	ynl act get-services '{"name": "web"}'
 	is '.[] | .service.snat, .service.flows, (.backend[] | .addr, .state, .placed)' \
 		"range 1 ${backend[2]} draining 0 ${backend[1]} active 1"
+	ynl act get-share '{"name": "web", "backend": [{"addr": "0a02000b"}]}'
+	is .share 4294967296
 	ynl act get-info
 	is '.limits."ring-memory", .info.entries, .info.counters.placed > 0' '8589934592 1 true'
 }

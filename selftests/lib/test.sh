@@ -112,7 +112,7 @@ for_tcp_and_udp() {
 }
 
 # use_release [COMMIT]: set $OLD_RINGCTL, $OLD_RINGD and $OLD_MODULE to those of
-# a commit in selftests/releases, the latest by default. $RELEASES has them all.
+# a commit in selftests/releases, the first by default. $RELEASES has them all.
 # 'make test' builds releases only for a test that names this function.
 # shellcheck disable=SC2034,SC2120 # the tests use these
 use_release() {
@@ -121,7 +121,7 @@ use_release() {
 	[[ -d $all ]] || fail "this guest has no releases; add 'releases' to the -b of selftests/vm/run"
 	[[ ! -e $all/missing ]] || fail "$(<$all/missing)"
 	mapfile -t RELEASES <$all/list
-	release=$all/${1:-${RELEASES[-1]}}
+	release=$all/${1:-${RELEASES[0]}}
 	[[ -d $release ]] || fail "$1 is not among the releases: ${RELEASES[*]}"
 	OLD_RINGCTL=$release/ringctl OLD_RINGD=$release/ringd OLD_MODULE=$release/ringlb.ko
 }
