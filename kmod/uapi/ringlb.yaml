@@ -123,10 +123,10 @@ attribute-sets:
       - {name: event, type: u8, enum: event}
       - {name: since, type: u32}
       - {name: replace, type: flag}
-
       - {name: select, type: u8, enum: select}
       - {name: outcomes, type: binary}
-      - {name: sharing, type: u8, enum: sharing}      - {name: checks-at-once, type: flag}
+      - {name: sharing, type: u8, enum: sharing}
+      - {name: checks-at-once, type: flag}
       - {name: partial, type: flag}
       - {name: pad, type: pad}
       - {name: share, type: u64}
@@ -148,9 +148,9 @@ attribute-sets:
       - {name: ring-memory, type: u64}
       - {name: health-age, type: u64}
       - {name: counters, type: binary, struct: counters}
-
       - {name: shared, type: u32}
       - {name: hints, type: u32}
+
   - name: service
     name-prefix: ringlb-a-service-
     attributes:
@@ -181,8 +181,8 @@ attribute-sets:
       - {name: health-ignored, type: flag}
       - {name: generation, type: u32}
       - {name: max-flows, type: u32, checks: {max: 268435456}}
-
-      - {name: shares-all, type: flag}      - {name: fastpath-mode, type: u8, enum: fastpath}
+      - {name: shares-all, type: flag}
+      - {name: fastpath-mode, type: u8, enum: fastpath}
       - {name: adopt-mode, type: u8, enum: adopt}
       - {name: all-down, type: u8, enum: all-down}
       - {name: on-down, type: u8, enum: on-down}
@@ -236,9 +236,9 @@ attribute-sets:
       - {name: idle, type: u32}
       - {name: expires, type: u32}
       - {name: fast, type: flag}
-
       - {name: hint, type: flag}
       - {name: ended, type: flag}
+
   - name: lookup
     name-prefix: ringlb-a-lookup-
     attributes:

@@ -165,7 +165,7 @@ an_old_ringctl_keeps_the_options_that_it_does_not_know() {
 	# What it does know goes back to the default.
 	apply_by old "service web tcp $vip2:80"
 	ctl save
-	expect "the file" "$REPLY" "service web tcp $vip2:80 max-flows 70"
+	expect "the file" "$REPLY" "service web tcp $vip2:80 fastpath off max-flows 70"
 	ctl service set web max-flows none
 	max_flows_is null
 }

@@ -361,6 +361,7 @@ static void apply(const struct snapshot *before, struct config *file)
 	struct error fault = {};
 	bool valid = !config_validate(file, &fault);
 	char *text = describe(file, service_takes);
+	struct commit commit = { .generation = before->info.generation };
 	struct config planned;
 	struct plan plan;
 	int refused;
@@ -369,8 +370,9 @@ static void apply(const struct snapshot *before, struct config *file)
 	plan_make(&plan, &before->config, &planned);
 	if (random_below(2))
 		restate(&planned);
-	refused = client_commit(client, &plan,
-				(struct commit){ .generation = before->info.generation }, &error);
+	/* The differences alone may not show a fault, such as a backend that is listed twice. */
+	commit.guard = valid ? GUARD_ALL : GUARD_NONE;
+	refused = client_commit(client, &plan, commit, &error);
 	if (valid == !!refused)
 		errx(1, "only one side refused this: %s\nbefore:\n%sfile:\n%s",
 		     valid ? error.text : fault.text, describe(&before->config, service_takes), text);
