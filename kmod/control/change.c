@@ -83,7 +83,7 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 
 static bool puts_service(const struct ringlb_change *change)
 {
-	ringlb_for_each_edit(edit, change)
+	ringlb_for_each_edit(change)
 		if (edit->lineup)
 			return true;
 	return false;

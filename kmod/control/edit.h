@@ -28,7 +28,8 @@ static inline struct ringlb_edit *ringlb_edit_next(const struct ringlb_edit *edi
 	return ringlb_edit_of(rb_next(&edit->node));
 }
 
-#define ringlb_for_each_edit(edit, change) \
+/* The body has each in turn as "edit". */
+#define ringlb_for_each_edit(change) \
 	for (struct ringlb_edit *edit = ringlb_edit_of(rb_first(&(change)->edits)); edit; \
 	     edit = ringlb_edit_next(edit))
 

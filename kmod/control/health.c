@@ -58,7 +58,8 @@ void ringlb_health_drop_reasons(const struct ringlb_lineup *lineup)
 
 	ringlb_for_each_member(member, lineup) {
 		running = member->backend->member;
-		if (running && (running->health != member->health || running->epoch != member->epoch ||
+		if (running && (running->health != member->health ||
+				running->epoch != member->epoch ||
 				old->opts.checker != lineup->opts.checker))
 			set_reason(member->backend, NULL);
 	}

@@ -37,7 +37,7 @@ int ringlb_nl_validate_line(const struct nlattr *attr, struct netlink_ext_ack *e
 
 	if (!text[ringlb_printable_length(text)])
 		return 0;
-	NL_SET_ERR_MSG_ATTR(extack, attr, "a reason is one line of UTF-8, with no control character");
+	NL_SET_ERR_MSG_ATTR(extack, attr, "a reason is one line of printable UTF-8");
 	return -EINVAL;
 }
 

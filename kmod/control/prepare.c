@@ -35,7 +35,7 @@ static void attach(struct ringlb_change *change, struct ringlb_lineup *lineup,
 static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
 			struct netlink_ext_ack *extack)
 {
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		struct ringlb_service *service = ringlb_service_named(rn, edit->name);
 
 		if (!service && !edit->lineup)
@@ -71,7 +71,7 @@ static bool keeps_backends_valid(const struct ringlb_options *running,
 /* Adds the running backends that a partial put leaves as they are. */
 static int complete_partial(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		const struct ringlb_lineup *running;
 		int err;
 
@@ -111,7 +111,7 @@ static int find_succession(struct ringlb_change *change, struct netlink_ext_ack 
 		return ringlb_no_memory(extack);
 	staged.seat = running.seat + change->edit_count;
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		if (edit->running)
 			add_seat(&running, &edit->before, ringlb_service_lineup(edit->running),
 				 edit->lineup ? &edit->after : NULL);
@@ -170,7 +170,7 @@ static int inherit_settings(struct ringlb_edit *edit, struct netlink_ext_ack *ex
 static int prepare_services(struct ringlb_net *rn, struct ringlb_change *change,
 			    struct netlink_ext_ack *extack)
 {
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		struct ringlb_service *service = service_at(edit->after.donor);
 		int err;
 
@@ -202,7 +202,7 @@ static int check_totals(struct ringlb_net *rn, struct ringlb_change *change,
 	u32 services = rn->service_count;
 	u64 memory = rn->ring_memory;
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		if (edit->running) {
 			services--;
 			memory -= ringlb_ring_size(ringlb_service_lineup(edit->running)->vnodes);
@@ -247,7 +247,7 @@ static int prepare_ports(struct ringlb_change *change, struct netlink_ext_ack *e
 		if (keep_listeners(vip))
 			return ringlb_no_memory(extack);
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		const struct ringlb_lineup *lineup = edit->lineup;
 		struct ringlb_ports *ports;
 
@@ -307,7 +307,7 @@ static int check_loops(struct ringlb_change *change, struct netlink_ext_ack *ext
 	const struct ringlb_host *vip;
 	int err;
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		if (!edit->lineup)
 			continue;
 		ringlb_for_each_member(member, edit->lineup) {
@@ -330,7 +330,7 @@ static int prepare_exclusive(struct ringlb_change *change, struct netlink_ext_ac
 {
 	int err;
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		if (edit->lineup)
 			ringlb_exclusive_note_staged(&change->exclusive, edit->lineup);
 		if (edit->running)
@@ -346,7 +346,7 @@ static int prepare_exclusive(struct ringlb_change *change, struct netlink_ext_ac
 
 static int prepare_backends(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		int err = edit->lineup ? prepare_members(change, edit, extack) : 0;
 
 		if (err)
@@ -357,7 +357,7 @@ static int prepare_backends(struct ringlb_change *change, struct netlink_ext_ack
 
 static int build_rings(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		if (fatal_signal_pending(current))
 			return ringlb_fail(extack, -EINTR, "the change was interrupted");
 		if (!edit->lineup)
@@ -440,7 +440,7 @@ void ringlb_abandon(struct ringlb_change *change)
 
 	ringlb_release_vips(change);
 	ringlb_exclusive_release(&change->exclusive);
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		ringlb_unmark(edit->running);
 		if (!edit->lineup)
 			continue;

@@ -62,11 +62,11 @@ static void publish_services(struct ringlb_net *rn, struct ringlb_change *change
 	publish_limits(rn, change);
 	ringlb_exclusive_publish(&change->exclusive);
 
-	ringlb_for_each_edit(edit, change)
+	ringlb_for_each_edit(change)
 		if (edit->running)
 			ringlb_service_unlist(rn, edit->running);
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		struct ringlb_lineup *lineup = edit->lineup;
 
 		if (!lineup)
@@ -81,7 +81,7 @@ static void publish_services(struct ringlb_net *rn, struct ringlb_change *change
 
 	publish_ports(change);
 
-	ringlb_for_each_edit(edit, change) {
+	ringlb_for_each_edit(change) {
 		if (!edit->running || !edit->running->named)
 			continue;
 		ringlb_event(RINGLB_EVENT_SERVICE_DELETED,
