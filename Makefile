@@ -51,7 +51,7 @@ test:
 
 test-debug:
 	@scripts/deps build guest net test
-	@KERNEL=debug scripts/test
+	@KERNEL=checked scripts/test
 
 test-cross:
 	@scripts/deps build cross

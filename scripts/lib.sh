@@ -34,6 +34,11 @@ die() {
 	exit 2
 }
 
+# /dev/kvm can exist, under another hypervisor, and still not run a kernel.
+kvm_works() {
+	[[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
+}
+
 # locked FILE COMMAND...: run COMMAND in a subshell that holds FILE's lock.
 locked() {
 	mkdir -p "$(dirname "$1")"
@@ -62,12 +67,12 @@ fill_cache() {
 	mv "$entry.part" "$entry"
 }
 
-# untar_kernel OPTION...: the kernel's source, into the current directory.
+# untar_kernel ''|newest OPTION...: that kernel's source, into the current directory.
 untar_kernel() {
 	local source
 
-	source=$("$SRC/scripts/fetch" source)
-	tar -x -f "$source"/linux.tar.* --strip-components=1 "$@"
+	source=$("$SRC/scripts/fetch" source ${1:+"$1"})
+	tar -x -f "$source"/linux.tar.* --strip-components=1 "${@:2}"
 }
 
 # Without this, a failure inside $(...) would go unnoticed.
