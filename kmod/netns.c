@@ -7,6 +7,7 @@
 #include "datapath/sweep.h"
 #include "flow/expire.h"
 #include "flow/flow.h"
+#include "flow/news.h"
 #include "netns.h"
 #include "service/routes.h"
 
@@ -34,6 +35,8 @@ static int __net_init ringlb_net_init(struct net *net)
 	init_limit(&rn->probe_limit, PROBES_PER_SECOND);
 	mutex_init(&rn->lock);
 	spin_lock_init(&rn->hosts_lock);
+	spin_lock_init(&rn->news.lock);
+	INIT_LIST_HEAD(&rn->news.items);
 	INIT_LIST_HEAD(&rn->draining);
 	INIT_LIST_HEAD(&rn->leaving);
 	INIT_LIST_HEAD(&rn->ingress_hooks);
@@ -72,6 +75,7 @@ static void __net_exit ringlb_net_exit(struct net *net)
 	/* The callbacks of flows and lineups release hosts. */
 	rcu_barrier();
 	cancel_work_sync(&rn->routes_work);
+	ringlb_news_clear(rn);
 	ringlb_flows_free(rn);
 	ringlb_hosts_free(rn);
 	ringlb_stats_free(rn);

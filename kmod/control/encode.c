@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Services, backends and flows as attributes. */
+/* Services and backends as attributes. */
 #include "control/encode.h"
 #include "control/options.h"
-#include "flow/expire.h"
-#include "flow/state.h"
-#include "packet/ipsec.h"
+
+void *ringlb_nl_dump_header(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+
+	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &ringlb_family,
+			   NLM_F_MULTI, request->cmd);
+}
 
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words)
 {
@@ -54,6 +59,7 @@ int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineu
 		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS, atomic_read(&lineup->service->open)) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_SERVICE_OVERFLOWS,
 				   service_overflows(lineup->service), RINGLB_A_SERVICE_PAD) ||
+		 put_flag_if(skb, RINGLB_A_SERVICE_SHARES_ALL, lineup->service->shares_all) ||
 		 put_tier(skb, lineup->tier);
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
@@ -115,56 +121,5 @@ int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineu
 		 nla_put_u32(skb, RINGLB_A_BACKEND_WARMTH,
 			     ringlb_backend_warmth(lineup, member->backend)) ||
 		 put_stats(skb, member->backend);
-	return ringlb_nl_end_nest(skb, nest, failed);
-}
-
-static bool put_end(struct sk_buff *skb, int addr_type, int port_type,
-		    const struct ringlb_tuple *t, enum ringlb_side side)
-{
-	return ringlb_nl_put_addr(skb, addr_type, ringlb_tuple_addr(t, side), t->words) ||
-	       nla_put_u16(skb, port_type, ntohs(t->port[side]));
-}
-
-static bool put_flow_ends(struct sk_buff *skb, const struct ringlb_flow *flow)
-{
-	const struct ringlb_tuple *request = ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST);
-	const struct ringlb_tuple *last = ringlb_flow_tuple(flow, ringlb_flow_last(flow));
-	const struct ringlb_backend *backend = flow->backend;
-	bool new_source = last->kind == RINGLB_KEY_RETURN ||
-			  (last->kind == RINGLB_KEY_REPLY &&
-			   last->port[RINGLB_DST] != request->port[RINGLB_SRC]);
-
-	return put_end(skb, RINGLB_A_FLOW_CLIENT_ADDR, RINGLB_A_FLOW_CLIENT_PORT,
-		       request, RINGLB_SRC) ||
-	       put_end(skb, RINGLB_A_FLOW_VIRTUAL_ADDR, RINGLB_A_FLOW_VIRTUAL_PORT,
-		       request, RINGLB_DST) ||
-	       ringlb_nl_put_addr(skb, RINGLB_A_FLOW_BACKEND_ADDR, backend->addr.word,
-				  backend->addr.words) ||
-	       nla_put_u16(skb, RINGLB_A_FLOW_BACKEND_PORT,
-			   READ_ONCE(backend->port) ?: ntohs(request->port[RINGLB_DST])) ||
-	       (new_source && put_end(skb, RINGLB_A_FLOW_SOURCE_ADDR, RINGLB_A_FLOW_SOURCE_PORT,
-				      last, RINGLB_DST));
-}
-
-/* Under RCU. */
-int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const char *name)
-{
-	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
-	u32 idle = ringlb_flow_idle(flow), timeout = ringlb_flow_timeout(flow, lineup);
-	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_FLOW);
-	bool fast, failed;
-
-	fast = lineup && lineup->opts.fastpath == RINGLB_FASTPATH_ON &&
-	       ringlb_flow_is_fast(flow) && !ringlb_ipsec_any(flow->backend->host->rn->net);
-	failed = !nest || nla_put_string(skb, RINGLB_A_FLOW_SERVICE, name) ||
-		 nla_put_u8(skb, RINGLB_A_FLOW_PROTOCOL,
-			    ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol) ||
-		 put_flow_ends(skb, flow) ||
-		 nla_put_u8(skb, RINGLB_A_FLOW_STATE,
-			    lineup ? ringlb_flow_state(flow) : RINGLB_FLOW_CLOSED) ||
-		 nla_put_u32(skb, RINGLB_A_FLOW_IDLE, jiffies_to_msecs(idle)) ||
-		 nla_put_u32(skb, RINGLB_A_FLOW_EXPIRES,
-			     jiffies_to_msecs(timeout - min(idle, timeout))) ||
-		 (fast && nla_put_flag(skb, RINGLB_A_FLOW_FAST));
 	return ringlb_nl_end_nest(skb, nest, failed);
 }

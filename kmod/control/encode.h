@@ -4,13 +4,13 @@
 #define _RINGLB_ENCODE_H
 
 #include "control/netlink.h"
-#include "flow/flow.h"
+#include "service/backend.h"
 
+void *ringlb_nl_dump_header(struct sk_buff *skb, struct netlink_callback *cb);
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words);
 int ringlb_nl_end_nest(struct sk_buff *skb, struct nlattr *nest, bool failed);
 int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineup);
 int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineup,
 			  const struct ringlb_member *member);
-int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const char *name);
 
 #endif /* _RINGLB_ENCODE_H */

@@ -6,6 +6,7 @@
 #include "control/publish.h"
 #include "flow/open.h"
 #include "shared/mode.h"
+#include "shared/protocol.h"
 
 static struct ringlb_control *control_of(const struct ringlb_lineup *lineup)
 {
@@ -227,6 +228,23 @@ int ringlb_nl_set_health(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
+/* A check of a NAT service goes to the backend's own address, at any port. */
+static int get_plain_request(struct genl_info *info, const struct ringlb_options *service,
+			     const struct ringlb_addr *backend, struct ringlb_tuple *request)
+{
+	const struct nlattr *protocol = info->attrs[RINGLB_A_PROTOCOL];
+	struct ringlb_options opts = *service;
+
+	if (protocol)
+		opts.protocol = nla_get_u8(protocol);
+	if (!ringlb_protocol_is_known(opts.protocol) || !info->attrs[RINGLB_A_VIRTUAL_PORT])
+		return ringlb_fail(info->extack, -EINVAL, "the check needs a port of TCP or UDP");
+	opts.addr = *backend;
+	opts.port = 1;
+	opts.port_end = U16_MAX;
+	return ringlb_nl_get_request(info, &opts, request);
+}
+
 static int pin(struct ringlb_net *rn, struct genl_info *info)
 {
 	const struct ringlb_lineup *lineup = ringlb_nl_get_service(info);
@@ -234,24 +252,30 @@ static int pin(struct ringlb_net *rn, struct genl_info *info)
 	struct ringlb_member named = {};
 	struct ringlb_backend *backend;
 	struct ringlb_tuple request;
+	struct ringlb_pool pool;
+	bool direct;
 	int err;
 
 	if (IS_ERR(lineup))
 		return PTR_ERR(lineup);
-	if (!ringlb_mode_is_direct(lineup->opts.mode))
+	direct = ringlb_mode_is_direct(lineup->opts.mode);
+	if (!direct && lineup->opts.snat != RINGLB_SNAT_RANGE)
 		return ringlb_fail(info->extack, -EOPNOTSUPP,
 				   "in mode nat, check the backend at its own address");
 	if (!info->attrs[RINGLB_A_BACKEND])
 		return ringlb_fail(info->extack, -EINVAL, "the request names no backend");
 	err = ringlb_nl_get_backend(tb, &named, info->attrs[RINGLB_A_BACKEND], info->extack) ?:
-	      ringlb_nl_get_request(info, &lineup->opts, &request);
+	      (direct ? ringlb_nl_get_request(info, &lineup->opts, &request) :
+			get_plain_request(info, &lineup->opts, &named.addr, &request));
 	if (err)
 		return err;
 
 	backend = ringlb_backend_find(lineup->service, &named.addr, named.port);
 	if (!backend)
 		return ringlb_fail(info->extack, -ENOENT, "the service has no such backend");
-	err = ringlb_pin(rn, backend, &request);
+	if (!direct)
+		ringlb_pool_of_range(&pool, &lineup->opts, NULL);
+	err = ringlb_pin(rn, backend, &request, direct ? NULL : &pool);
 	return err ? ringlb_fail(info->extack, err, "the flow table has no room") : 0;
 }
 

@@ -3,9 +3,11 @@
 #include <linux/module.h>
 
 #include "control/change.h"
+#include "control/flows.h"
 #include "control/health.h"
 #include "control/options.h"
 #include "control/query.h"
+#include "control/records.h"
 #include "control/stage.h"
 #include "core/compat.h"
 
@@ -43,6 +45,39 @@ static const struct nla_policy limits_policy[__RINGLB_A_LIMITS_COUNT] = {
 
 static const struct nla_policy name_policy[] = {
 	[RINGLB_A_NAME]		= POLICY_NAME,
+};
+
+static const struct nla_policy flow_policy[__RINGLB_A_FLOW_COUNT] = {
+	[RINGLB_A_FLOW_SERVICE]		= POLICY_NAME,
+	[RINGLB_A_FLOW_PROTOCOL]	= { .type = NLA_U8 },
+	[RINGLB_A_FLOW_CLIENT_ADDR]	= POLICY_ADDR,
+	[RINGLB_A_FLOW_CLIENT_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_FLOW_VIRTUAL_ADDR]	= POLICY_ADDR,
+	[RINGLB_A_FLOW_VIRTUAL_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_FLOW_BACKEND_ADDR]	= POLICY_ADDR,
+	[RINGLB_A_FLOW_BACKEND_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_FLOW_SOURCE_ADDR]	= POLICY_ADDR,
+	[RINGLB_A_FLOW_SOURCE_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_FLOW_STATE]		= NLA_POLICY_MAX(NLA_U8, RINGLB_FLOW_CLOSED),
+	[RINGLB_A_FLOW_IDLE]		= { .type = NLA_U32 },
+	[RINGLB_A_FLOW_EXPIRES]		= { .type = NLA_U32 },
+	[RINGLB_A_FLOW_FAST]		= { .type = NLA_FLAG },
+	[RINGLB_A_FLOW_HINT]		= { .type = NLA_FLAG },
+	[RINGLB_A_FLOW_ENDED]		= { .type = NLA_FLAG },
+};
+
+static const struct nla_policy get_flows_policy[] = {
+	[RINGLB_A_NAME]		= POLICY_NAME,
+	[RINGLB_A_SELECT]	= NLA_POLICY_MAX(NLA_U8, RINGLB_SELECT_SHARED),
+};
+
+static const struct nla_policy put_flows_policy[] = {
+	[RINGLB_A_FLOW]		= NLA_POLICY_NESTED(flow_policy),
+};
+
+static const struct nla_policy sharing_policy[] = {
+	[RINGLB_A_NAME]		= POLICY_NAME,
+	[RINGLB_A_SHARING]	= NLA_POLICY_MAX(NLA_U8, RINGLB_SHARING_ALL),
 };
 
 static const struct nla_policy changes_policy[] = {
@@ -93,6 +128,7 @@ static const struct nla_policy pin_policy[] = {
 	[RINGLB_A_CLIENT_ADDR]	= POLICY_ADDR,
 	[RINGLB_A_CLIENT_PORT]	= { .type = NLA_U16 },
 	[RINGLB_A_VIRTUAL_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_PROTOCOL]	= { .type = NLA_U8 },
 };
 
 /* Leaves @addr as it is if @attr is absent. */
@@ -179,11 +215,29 @@ static struct genl_ops ringlb_ops[] __ro_after_init = {
 		.maxattr	= ARRAY_SIZE(changes_policy) - 1,
 	}, {
 		.cmd		= RINGLB_CMD_GET_FLOWS,
-		.start		= ringlb_nl_dump_start,
+		.start		= ringlb_nl_flows_start,
 		.dumpit		= ringlb_nl_dump_flows,
 		.done		= ringlb_nl_dump_done,
-		.policy		= name_policy,
-		.maxattr	= ARRAY_SIZE(name_policy) - 1,
+		.policy		= get_flows_policy,
+		.maxattr	= ARRAY_SIZE(get_flows_policy) - 1,
+		.flags		= GENL_ADMIN_PERM,
+	}, {
+		.cmd		= RINGLB_CMD_GET_NEWS,
+		.start		= ringlb_nl_flows_start,
+		.dumpit		= ringlb_nl_dump_news,
+		.done		= ringlb_nl_dump_done,
+		.flags		= GENL_ADMIN_PERM,
+	}, {
+		.cmd		= RINGLB_CMD_PUT_FLOWS,
+		.doit		= ringlb_nl_put_flows,
+		.policy		= put_flows_policy,
+		.maxattr	= ARRAY_SIZE(put_flows_policy) - 1,
+		.flags		= GENL_ADMIN_PERM,
+	}, {
+		.cmd		= RINGLB_CMD_SET_SHARING,
+		.doit		= ringlb_nl_set_sharing,
+		.policy		= sharing_policy,
+		.maxattr	= ARRAY_SIZE(sharing_policy) - 1,
 		.flags		= GENL_ADMIN_PERM,
 	}, {
 		.cmd		= RINGLB_CMD_LOOKUP,

@@ -9,6 +9,7 @@
 #include "control/publish.h"
 #include "datapath/hooks.h"
 #include "datapath/ingress.h"
+#include "flow/evict.h"
 #include "flow/expire.h"
 #include "service/exclusive.h"
 
@@ -52,6 +53,8 @@ static void publish_limits(struct ringlb_net *rn, const struct ringlb_change *ch
 	rn->flow_limit = change->flow_limit;
 	rn->ring_limit = change->ring_limit;
 	WRITE_ONCE(rn->max_flows, ringlb_max_flows(rn->flow_limit));
+	/* What the shards have been promised may be more than the new cap. */
+	ringlb_entries(rn);
 	ringlb_event_limits(rn);
 }
 

@@ -2,23 +2,22 @@
 /* The commands that only read. */
 #include "control/change.h"
 #include "control/encode.h"
+#include "control/flows.h"
 #include "control/options.h"
 #include "control/query.h"
-#include "flow/state.h"
+#include "flow/evict.h"
+#include "flow/sharing.h"
 #include "service/place.h"
 #include "service/share.h"
 
 #define LOOKUP_PREFERENCES	16
-#define FLOW_ROOM		256	/* more than any flow's attributes */
 #define MAX_LAPS		100	/* for a dump of changes to catch up in */
 
 struct dump {
 	char name[RINGLB_NAME_SIZE];	/* asked for; else the next to be sent */
 	bool named;
 	bool finished;
-	bool walking;
 	u32 member;			/* the next of that service */
-	struct rhashtable_iter iter;
 
 	/* For a dump of changes. */
 	struct ringlb_journal_key next;
@@ -63,7 +62,7 @@ static int put_limits(struct sk_buff *skb, const struct ringlb_net *rn)
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
 
-static int put_info(struct sk_buff *skb, const struct ringlb_net *rn)
+static int put_info(struct sk_buff *skb, struct ringlb_net *rn)
 {
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_INFO);
 	u64 counters[__RINGLB_COUNT_MAX] = {};
@@ -76,7 +75,9 @@ static int put_info(struct sk_buff *skb, const struct ringlb_net *rn)
 	failed = !nest || nla_put_u32(skb, RINGLB_A_INFO_MAX_FLOWS, rn->max_flows) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_INFO_MAX_RING_MEMORY,
 				   ringlb_max_ring_memory(rn->ring_limit), RINGLB_A_INFO_PAD) ||
-		 nla_put_u32(skb, RINGLB_A_INFO_ENTRIES, atomic_read(&rn->entries)) ||
+		 nla_put_u32(skb, RINGLB_A_INFO_ENTRIES, ringlb_entries(rn)) ||
+		 nla_put_u32(skb, RINGLB_A_INFO_SHARED, atomic_read(&rn->shared)) ||
+		 nla_put_u32(skb, RINGLB_A_INFO_HINTS, rn->ready ? ringlb_hints(rn) : 0) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_INFO_RING_MEMORY, rn->ring_memory,
 				   RINGLB_A_INFO_PAD) ||
 		 (rn->heartbeat &&
@@ -225,20 +226,8 @@ int ringlb_nl_dump_start(struct netlink_callback *cb)
 
 int ringlb_nl_dump_done(struct netlink_callback *cb)
 {
-	struct dump *dump = (struct dump *)cb->args[0];
-
-	if (dump->walking)
-		rhashtable_walk_exit(&dump->iter);
-	kfree(dump);
+	kfree((void *)cb->args[0]);
 	return 0;
-}
-
-static void *dump_header(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
-
-	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &ringlb_family,
-			   NLM_F_MULTI, request->cmd);
 }
 
 /* Returns true once all of the service has been sent. */
@@ -247,7 +236,7 @@ static bool dump_service(struct sk_buff *skb, struct netlink_callback *cb,
 {
 	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
 	struct dump *dump = (struct dump *)cb->args[0];
-	void *header = dump_header(skb, cb);
+	void *header = ringlb_nl_dump_header(skb, cb);
 
 	if (!header || nla_put_u32(skb, RINGLB_A_GENERATION, rn->generation) ||
 	    ringlb_nl_put_service(skb, lineup)) {
@@ -310,7 +299,7 @@ static bool dump_entry(struct sk_buff *skb, struct netlink_callback *cb,
 		return dump_service(skb, cb, ringlb_service_lineup(ringlb_service_named(rn, name)));
 	if (entry->key.tick <= dump->floor)
 		return true;
-	header = dump_header(skb, cb);
+	header = ringlb_nl_dump_header(skb, cb);
 	return end_message(skb, header, !header || nla_put_string(skb, RINGLB_A_NAME, name));
 }
 
@@ -366,7 +355,7 @@ static int dump_changes(struct sk_buff *skb, struct netlink_callback *cb, struct
 	}
 
 	dump->next = (struct ringlb_journal_key){ .tick = journal->now + 1 };
-	header = dump_header(skb, cb);
+	header = ringlb_nl_dump_header(skb, cb);
 	dump->finished = end_message(skb, header, !header || fill_info(skb, rn, NULL, false));
 	return skb->len;
 }
@@ -384,50 +373,4 @@ int ringlb_nl_dump_changes(struct sk_buff *skb, struct netlink_callback *cb)
 	result = dump_changes(skb, cb, rn);
 	mutex_unlock(&rn->lock);
 	return result;
-}
-
-static void dump_flow(struct sk_buff *skb, const struct dump *dump, const struct ringlb_flow *flow)
-{
-	const struct ringlb_lineup *lineup = rcu_dereference(flow->backend->service->lineup);
-
-	if (lineup && ringlb_flow_is_shown(flow) &&
-	    (!dump->named || !strcmp(dump->name, lineup->opts.name)))
-		ringlb_nl_put_flow(skb, flow, lineup->opts.name);
-}
-
-static bool start_walk(struct ringlb_net *rn, struct dump *dump)
-{
-	mutex_lock(&rn->lock);
-	dump->walking = rn->ready;
-	mutex_unlock(&rn->lock);
-	if (dump->walking)
-		rhashtable_walk_enter(&rn->flows, &dump->iter);
-	return dump->walking;
-}
-
-/* A message may have no flow, so that a search for few among many yields the CPU. */
-int ringlb_nl_dump_flows(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
-	struct dump *dump = (struct dump *)cb->args[0];
-	int budget = RINGLB_WALK_BATCH;
-	void *header;
-
-	if (dump->finished || (!dump->walking && !start_walk(rn, dump)))
-		return 0;
-	header = dump_header(skb, cb);
-	if (!header)
-		return -EMSGSIZE;
-
-	ringlb_flow_walk_start(&dump->iter);
-	while (!dump->finished && budget-- && skb_tailroom(skb) >= FLOW_ROOM) {
-		const struct ringlb_flow *flow = ringlb_flow_walk(&dump->iter);
-
-		if (flow)
-			dump_flow(skb, dump, flow);
-		dump->finished = !flow;
-	}
-	rhashtable_walk_stop(&dump->iter);
-	genlmsg_end(skb, header);
-	return skb->len;
 }

@@ -6,7 +6,6 @@
 #include <linux/netfilter.h>
 #include <linux/ratelimit.h>
 #include <linux/rbtree.h>
-#include <linux/rhashtable-types.h>
 #include <linux/workqueue.h>
 #include <net/netns/generic.h>
 
@@ -14,11 +13,19 @@
 
 struct ringlb_shard;
 struct ringlb_stats;
+struct ringlb_table;
+
+/* Records that wait for the daemon, oldest first. */
+struct ringlb_news {
+	spinlock_t lock;	/* all of this */
+	u32 count;
+	struct list_head items;
+};
 
 /*
- * Lock order: lock, then RTNL. Under those, at most one of these spinlocks: a
- * service's bound_lock, a flow shard's lock, hosts_lock. Only with trylock is a
- * second shard taken.
+ * Lock order: lock, then RTNL or resize_lock. Under those, at most one of these
+ * spinlocks: a service's bound_lock, a flow shard's lock, hosts_lock. Only with
+ * trylock is a second shard taken. Last comes the news, or a bucket of the table.
  */
 struct ringlb_net {
 	/* Read by packets. The tables come with the first change. */
@@ -29,10 +36,15 @@ struct ringlb_net {
 	atomic_t *unsent;
 	u32 shard_mask;
 	u32 max_flows;
-	struct rhashtable flows;
+	bool sharing;			/* a daemon takes the news; see flow/sharing.h */
+	struct ringlb_table __rcu *table;
 
 	/* Written by packets that open, close or are refused. */
-	atomic_t entries ____cacheline_aligned_in_smp;
+	atomic_t entries ____cacheline_aligned_in_smp;	/* and the shards' credit */
+	bool credit_given;
+	int reseed;			/* the table has a suspiciously long chain */
+	atomic_t shared;		/* flows that peers have been told of */
+	struct ringlb_news news;
 	struct ratelimit_state refusal_limit;
 	struct ratelimit_state error_limit;
 	struct ratelimit_state probe_limit;
@@ -56,6 +68,10 @@ struct ringlb_net {
 	struct delayed_work drain_work;
 	struct work_struct routes_work;
 	struct delayed_work expire_work;
+	u64 sweep_began[2];		/* jiffies: this sweep, and the one before */
+	u32 reviewed;			/* the generation for which a sweep was last asked */
+	struct work_struct resize_work;
+	struct mutex resize_lock;	/* keeps the table still for a batch of a walk */
 
 	spinlock_t hosts_lock;		/* writers of hosts, and their counts */
 	struct list_head routed;	/* also this: the backends that cache routes */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "datapath/colocated.h"
 #include "datapath/direct.h"
 #include "datapath/hop.h"
 #include "datapath/refuse.h"
@@ -118,14 +119,17 @@ static __always_inline unsigned int send_by(struct ringlb_packet *pkt, struct ri
 
 /* If the backend's shared route does for this packet, it will do for the rest of @flow. */
 static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_backend *backend,
-				   u32 mark, struct ringlb_hop *hop, struct ringlb_flow *flow)
+				   const struct ringlb_lineup *lineup, struct ringlb_hop *hop,
+				   struct ringlb_flow *flow)
 {
 	u32 epoch = pkt->in ? ringlb_direct_epoch(pkt, pkt->skb->mark, pkt->tuple.words) : 0;
 	bool as_backend;
 
-	if (!ringlb_hop_by_packet(pkt, backend, mark, hop, &as_backend))
+	if (!ringlb_hop_by_packet(pkt, backend, lineup->opts.mark, hop, &as_backend))
 		return false;
 	if (flow && pkt->in) {
+		if (!ringlb_route_is_local(hop->dst) && ringlb_may_bounce(pkt, lineup, backend))
+			as_backend = false;
 		WRITE_ONCE(flow->direct.epoch, as_backend ? epoch : ~epoch);
 		/* The fast path then leaves the packets of a backend on this host alone. */
 		WRITE_ONCE(flow->ifindex, ringlb_route_is_local(hop->dst) ? -pkt->in->ifindex :
@@ -142,7 +146,7 @@ unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *bac
 
 	ringlb_hop_init(&hop, backend, lineup);
 	if (unlikely(!pkt->vetted)) {
-		if (!route_and_vet(pkt, backend, lineup->opts.mark, &hop, flow))
+		if (!route_and_vet(pkt, backend, lineup, &hop, flow))
 			return NF_DROP;
 	} else if (!ringlb_hop_by_backend(pkt, backend, lineup->opts.mark, &hop)) {
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);

@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * ICMP errors about a flow's packets. They are rewritten as those packets are,
- * hook by hook, wherever they were raised, and they change no flow's state.
+ * hook by hook, wherever they were raised, and they end no flow.
  */
+#include "datapath/colocated.h"
 #include "datapath/direct.h"
 #include "datapath/icmp.h"
 #include "datapath/reply.h"
+#include "flow/retry.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
 #include "packet/rewrite.h"
 #include "packet/tunnel.h"
 #include "service/place.h"
+
+/* As a request with no flow would be. */
+static bool is_left_to_host(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+{
+	if (lineup->opts.adopt == RINGLB_ADOPT_PASS &&
+	    (ringlb_protocol_has_connections(pkt->tuple.protocol) || !lineup->usable_weight))
+		return true;
+	return ringlb_mode_is_direct(lineup->opts.mode) && ringlb_is_balanced_already(pkt, lineup);
+}
 
 /* From the client's side, about a reply. With no @flow, the quoted tuple routes it. */
 static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_flow *flow)
@@ -22,7 +33,7 @@ static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_fl
 	bool direct;
 
 	lineup = flow ? ringlb_flow_lineup(flow) : ringlb_service_match(pkt->rn, &pkt->tuple);
-	if (!lineup)
+	if (!lineup || (!flow && is_left_to_host(pkt, lineup)))
 		return NF_ACCEPT;
 	if (!flow && !ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), &owner, 1))
 		return NF_ACCEPT;
@@ -109,8 +120,13 @@ unsigned int ringlb_error_late(struct ringlb_packet *pkt)
 		return NF_ACCEPT;
 
 	if (kind == RINGLB_KEY_REQUEST) {
-		if (ringlb_flow_is_detached(flow) || !ringlb_flow_lineup(flow))
+		const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
+
+		if (ringlb_flow_is_detached(flow) || !lineup)
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
+		if (ringlb_retry_applies(flow) && pkt->error != RINGLB_ERROR_TOO_BIG &&
+		    ringlb_retry_hides_error(pkt->rn, flow, lineup))
+			return ringlb_drop(pkt, RINGLB_COUNT_DROP_REFUSAL);
 		ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
 	}
 	if (!ringlb_error_is_intact(pkt))

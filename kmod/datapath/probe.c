@@ -112,7 +112,7 @@ static bool all_refused(struct ringlb_net *rn, const struct ringlb_tuple *reques
 			const struct ringlb_lineup *lineup)
 {
 	struct ringlb_preference list[RINGLB_PROBES];
-	struct ringlb_shard *shard = &rn->shards[ringlb_shard_index(rn, request)];
+	struct ringlb_shard *shard = &rn->shards[ringlb_shard_of_tuple(rn, request)];
 	unsigned int n;
 	bool refused;
 

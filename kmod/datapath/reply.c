@@ -2,6 +2,7 @@
 #include "datapath/fastpath.h"
 #include "datapath/probe.h"
 #include "datapath/reply.h"
+#include "flow/retry.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
 
@@ -64,7 +65,14 @@ unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 	    ringlb_probe_answer(pkt, flow, lineup) == NF_DROP)
 		return NF_DROP;
 
+	if (unlikely(ringlb_retry_applies(flow)) && ringlb_segment_is_reset(&pkt->tcp) &&
+	    ringlb_retry_hides_reset(pkt->rn, flow, lineup, &pkt->tcp))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_REFUSAL);
+
 	ringlb_track_packet(pkt, flow, RINGLB_REPLY);
+	/* Another CPU may have given up on this backend meanwhile; see ringlb_flow_abandon(). */
+	if (unlikely(pkt->tcp.flags & TCPHDR_SYN) && ringlb_flow_is_detached(flow))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 	if (ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)) != NF_ACCEPT)
 		return NF_DROP;
 	if (lineup->opts.fastpath == RINGLB_FASTPATH_ON)
@@ -123,7 +131,7 @@ static noinline struct ringlb_flow *learn(struct ringlb_packet *pkt)
 	struct ringlb_flow *flow;
 
 	o.lineup = may_learn_from(pkt) ? ringlb_backend_exclusive(pkt->rn, t, &o.backend) : NULL;
-	if (!o.lineup)
+	if (!o.lineup || o.lineup->opts.adopt == RINGLB_ADOPT_PASS)
 		return NULL;
 
 	ringlb_tuple_make(&request, t->protocol, t->words, t->addr + t->words, t->port[RINGLB_DST],

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "datapath/colocated.h"
 #include "datapath/direct.h"
 #include "datapath/fastpath.h"
 #include "datapath/probe.h"
@@ -7,6 +8,7 @@
 #include "datapath/request.h"
 #include "datapath/snat.h"
 #include "flow/former.h"
+#include "flow/retry.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
 #include "service/place.h"
@@ -61,6 +63,10 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 
 	if (unlikely(pkt->malformed))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
+	if (midstream && lineup->opts.adopt == RINGLB_ADOPT_PASS)
+		return NF_ACCEPT;
+	if (direct && ringlb_is_balanced_already(pkt, lineup))
+		return NF_ACCEPT;
 	if (direct && !ringlb_source_is_valid(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
 	if (midstream && lineup->opts.adopt == RINGLB_ADOPT_OFF)
@@ -72,6 +78,9 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 			      midstream ? RINGLB_ORIGIN_ADOPTED : RINGLB_ORIGIN_PLACED);
 	point = ringlb_point(lineup, &pkt->tuple);
 	o.backend = midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
+	/* With every backend draining, "adopt pass" hands the service back. */
+	if (!o.backend && lineup->opts.adopt == RINGLB_ADOPT_PASS)
+		return NF_ACCEPT;
 	if (!o.backend)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_NO_BACKEND);
 
@@ -94,6 +103,23 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 	return forward(pkt, flow, lineup);
 }
 
+/* The client has sent its SYN again, since it has heard nothing from the backend. */
+static unsigned int retry(struct ringlb_packet *pkt, struct ringlb_flow *flow,
+			  const struct ringlb_lineup *lineup)
+{
+	struct ringlb_opening o = ringlb_opening_of(pkt, lineup, RINGLB_ORIGIN_PLACED);
+
+	ringlb_set_mark(pkt, lineup);
+	o.abandoned = flow;
+	o.backend = ringlb_retry(pkt->rn, flow, lineup, &pkt->tcp);
+	if (o.backend)
+		flow = ringlb_open_for(pkt, &o);
+	if (!flow)
+		return ringlb_drop(pkt, o.failure);
+	ringlb_track_packet(pkt, flow, RINGLB_REQUEST);
+	return forward(pkt, flow, lineup);
+}
+
 /* The packet has an entry that it cannot use. */
 static noinline unsigned int replace(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
@@ -101,6 +127,9 @@ static noinline unsigned int replace(struct ringlb_packet *pkt, struct ringlb_fl
 
 	if (pkt->malformed)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
+	if (lineup && lineup->service == flow->backend->service && ringlb_flow_lineup(flow) &&
+	    ringlb_retry_applies(flow) && ringlb_track_repeats_syn(flow, &pkt->tcp))
+		return retry(pkt, flow, lineup);
 	/* A service that was deleted and added again may still adopt it. */
 	if (ringlb_is_midstream(pkt) && !ringlb_flow_is_unsent(flow) &&
 	    (!lineup || lineup->service == flow->backend->service))
@@ -173,6 +202,10 @@ unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 			return forward_former(pkt, flow);
 		if (lineup && !ringlb_direct_admits(pkt, flow, lineup, pkt->tuple.words))
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
+		if (lineup && unlikely(!pkt->vetted) && ringlb_is_balanced_already(pkt, lineup)) {
+			ringlb_flow_remove(pkt->rn, flow);
+			return NF_ACCEPT;
+		}
 	}
 	if (unlikely(!lineup || pkt->malformed || ringlb_supersedes(flow, &pkt->tcp, lineup))) {
 		/* The next flow may have another backend, and so another route. */

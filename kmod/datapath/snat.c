@@ -40,13 +40,12 @@ static bool is_hairpin(const struct ringlb_packet *pkt, const struct ringlb_way 
 static void fill_pool(struct ringlb_pool *pool, const struct ringlb_options *opts,
 		      const struct ringlb_way *way, unsigned int words)
 {
-	bool range = opts->snat == RINGLB_SNAT_RANGE;
-	u32 low = words - 1;
-
-	*pool = (struct ringlb_pool){ .addrs = 1, .may_be_foreign = range, .dev = way->dst->dev };
-	ringlb_words_copy(pool->first, range ? opts->snat_first.word : way->saddr, words);
-	if (range)
-		pool->addrs += ntohl(opts->snat_last.word[low]) - ntohl(pool->first[low]);
+	if (opts->snat == RINGLB_SNAT_RANGE) {
+		ringlb_pool_of_range(pool, opts, way->dst->dev);
+		return;
+	}
+	*pool = (struct ringlb_pool){ .addrs = 1, .dev = way->dst->dev };
+	ringlb_words_copy(pool->first, way->saddr, words);
 }
 
 /* The packet must have the service's mark already, since it is routed by it. */

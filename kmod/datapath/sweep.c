@@ -56,7 +56,8 @@ static void reset_both_ends(struct ringlb_net *rn, struct ringlb_flow *flow,
 	ringlb_reset_send(rn->net, &t, client->end, backend_end, &traffic);
 }
 
-static bool visit(struct ringlb_net *rn, struct ringlb_flow *flow)
+/* Resets are costly, so they end the batch. */
+static bool visit(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)
 {
 	const struct ringlb_lineup *lineup;
 
@@ -72,8 +73,7 @@ void ringlb_sweep_work(struct work_struct *work)
 {
 	struct ringlb_net *rn = container_of(work, struct ringlb_net, expire_work.work);
 
-	if (atomic_read(&rn->entries))
-		ringlb_flows_sweep(rn, visit);
+	ringlb_flows_sweep(rn, visit);
 	if (READ_ONCE(rn->hooked))
 		ringlb_expire_start(rn);
 }

@@ -2,6 +2,7 @@
 #include "flow/evict.h"
 #include "flow/former.h"
 #include "flow/state.h"
+#include "flow/table.h"
 #include "shared/mode.h"
 
 #define ANSWER_TIME		HZ
@@ -12,6 +13,7 @@
 #define NEAR_SHARDS		8U	/* to search, of those that have a flow of the rank */
 #define COMPARED_SHARDS		4U	/* to take the idlest flow of */
 #define LIST_STEPS		16
+#define CREDIT			32	/* entries that a shard takes at once */
 
 struct search {
 	struct ringlb_net *rn;
@@ -46,6 +48,8 @@ static bool may_evict(const struct search *search, const struct ringlb_flow *flo
 	if (search->spare_small && ringlb_flow_is_open(flow) &&
 	    holds_little(search->rn, flow->backend->service))
 		return false;
+	if (rank == RINGLB_RANK_HINT)
+		return true;
 	if (rank < RINGLB_RANK_ACTIVE)
 		return !may_download(flow) || ringlb_flow_idle(flow) >= RINGLB_IDLE_TIME;
 	/* It may have woken since the sweep listed it. */
@@ -126,6 +130,7 @@ static bool evict_rank(const struct search *search, enum ringlb_rank rank)
 {
 	static const enum ringlb_counter counter[] = {
 		[RINGLB_RANK_CUT]		= RINGLB_COUNT_EVICT_ANSWERED,
+		[RINGLB_RANK_HINT]		= RINGLB_COUNT_EVICT_HINT,
 		[RINGLB_RANK_UNANSWERED]	= RINGLB_COUNT_EVICT_UNANSWERED,
 		[RINGLB_RANK_ANSWERED]		= RINGLB_COUNT_EVICT_ANSWERED,
 		[RINGLB_RANK_ACTIVE]		= RINGLB_COUNT_EVICT_ACTIVE,
@@ -176,6 +181,7 @@ static bool evict(const struct search *search)
 
 	patient.patient = few_are_unanswered(search);
 	return evict_rank(search, RINGLB_RANK_CUT) ||
+	       evict_rank(search, RINGLB_RANK_HINT) ||
 	       evict_rank(&patient, RINGLB_RANK_UNANSWERED) ||
 	       evict_rank(search, RINGLB_RANK_ANSWERED) ||
 	       evict_rank(search, RINGLB_RANK_UNANSWERED) ||
@@ -234,9 +240,23 @@ static bool lists_more_than(const struct ringlb_net *rn, u32 flows)
 	return listed > flows;
 }
 
+/* The exact number, for which the shards give their credit back. */
+u32 ringlb_entries(struct ringlb_net *rn)
+{
+	u32 i;
+
+	if (READ_ONCE(rn->credit_given)) {
+		/* Pairs with take_credit(): credit that we miss leaves the flag set. */
+		smp_store_mb(rn->credit_given, false);
+		for (i = 0; i <= rn->shard_mask; i++)
+			atomic_sub(atomic_xchg(&rn->shards[i].credit, 0), &rn->entries);
+	}
+	return atomic_read(&rn->entries);
+}
+
 static bool take_entry(struct ringlb_net *rn, u32 limit)
 {
-	int entries = atomic_read(&rn->entries);
+	int entries = ringlb_entries(rn);
 
 	while (entries < limit)
 		if (atomic_try_cmpxchg(&rn->entries, &entries, entries + 1))
@@ -275,10 +295,30 @@ static noinline bool trade_entry(struct ringlb_net *rn, const struct ringlb_line
 	return false;
 }
 
+/* Far from the cap, a shard counts many entries at once, and mostly writes only its own line. */
+static noinline bool take_credit(struct ringlb_net *rn, struct ringlb_shard *shard)
+{
+	u32 cap = READ_ONCE(rn->max_flows), room = cap - cap / KEPT_PART;
+
+	ringlb_table_fit(rn);
+	if (atomic_read(&rn->entries) + CREDIT * (rn->shard_mask + 1) >= room)
+		return take_entry(rn, room);
+	atomic_add(CREDIT, &rn->entries);
+	atomic_add_return(CREDIT - 1, &shard->credit);
+	WRITE_ONCE(rn->credit_given, true);
+	return true;
+}
+
+/* Counts one more entry if there is room for it without evicting, outside the kept part. */
+bool ringlb_entry_take_free(struct ringlb_net *rn, u32 shard)
+{
+	return likely(atomic_dec_if_positive(&rn->shards[shard].credit) >= 0) ||
+	       take_credit(rn, &rn->shards[shard]);
+}
+
 /* Counts one more entry, for a flow of this service. False if there is no room. */
 bool ringlb_entry_reserve(struct ringlb_net *rn, const struct ringlb_lineup *lineup, u32 shard)
 {
-	u32 cap = READ_ONCE(rn->max_flows);
-
-	return likely(take_entry(rn, cap - cap / KEPT_PART)) || trade_entry(rn, lineup, shard, cap);
+	return likely(ringlb_entry_take_free(rn, shard)) ||
+	       trade_entry(rn, lineup, shard, READ_ONCE(rn->max_flows));
 }

@@ -2,11 +2,12 @@
 #include "flow/evict.h"
 #include "flow/expire.h"
 #include "flow/former.h"
+#include "flow/sharing.h"
 
 #define HALF_OPEN_TIMEOUT	(30 * HZ)
 #define CLOSED_TIMEOUT		(60 * HZ)	/* a backend's TIME-WAIT */
 #define SWEEP_PER_SECOND	65536
-#define COSTLY_VISIT		32	/* in plain ones */
+#define LONGEST_PAUSE		4	/* seconds, between two sweeps */
 
 /* A connection that we ended must not be adopted again, however late its client speaks. */
 static u32 cut_timeout(const struct ringlb_flow *flow)
@@ -26,6 +27,9 @@ u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_line
 
 	if (!lineup)
 		return cut_timeout(flow);
+	/* Its owner may have been about to announce it again. */
+	if (flags & RINGLB_HINT)
+		return lineup->idle + ringlb_sharing_period(lineup);
 	if (flags & RINGLB_CLOSED)
 		timeout = CLOSED_TIMEOUT;
 	else if (flags & RINGLB_CLIENT_FIN && flow->is_direct)
@@ -58,46 +62,42 @@ bool ringlb_flow_age(struct ringlb_net *rn, struct ringlb_flow *flow)
 	bool reset = false;
 
 	if (!lineup && !(ringlb_flow_flags(flow) & RINGLB_CUT)) {
-		reset = ringlb_flow_cut(rn, flow);
+		reset = !ringlb_flow_remove_hint(rn, flow) && ringlb_flow_cut(rn, flow);
 	} else if (ringlb_flow_idle(flow) >= ringlb_flow_timeout(flow, lineup)) {
 		ringlb_flow_remove(rn, flow);
 		ringlb_count(rn, RINGLB_COUNT_EXPIRED);
 	} else {
 		mark_idleness(rn, flow);
+		ringlb_former_age(flow);
+		if (ringlb_sharing_matters(rn, flow))
+			ringlb_sharing_sweep(rn, flow);
 	}
 
 	/* The operator has lowered max-flows. */
-	if (atomic_read(&rn->entries) > READ_ONCE(rn->max_flows))
+	if (atomic_read(&rn->entries) > READ_ONCE(rn->max_flows) &&
+	    ringlb_entries(rn) > READ_ONCE(rn->max_flows))
 		ringlb_evict(rn);
 	return reset;
 }
 
-/* In short batches, so that packets never wait long for the CPU. */
 void ringlb_flows_sweep(struct ringlb_net *rn, ringlb_visit_fn *visit)
 {
-	struct rhashtable_iter iter;
-	struct ringlb_flow *flow;
+	struct ringlb_walk walk = {};
 
-	rhashtable_walk_enter(&rn->flows, &iter);
-	do {
-		int batch = RINGLB_WALK_BATCH;
-
-		ringlb_flow_walk_start(&iter);
-		local_bh_disable();
-		while (batch > 0 && (flow = ringlb_flow_walk(&iter)))
-			batch -= visit(rn, flow) ? COSTLY_VISIT : 1;
-		local_bh_enable();
-		rhashtable_walk_stop(&iter);
-		cond_resched();
-	} while (flow);
-	rhashtable_walk_exit(&iter);
+	rn->sweep_began[1] = rn->sweep_began[0];
+	rn->sweep_began[0] = get_jiffies_64();
+	if (ringlb_entries(rn))
+		while (ringlb_walk_batch(rn, &walk, visit, NULL))
+			;
+	ringlb_table_fit(rn);
 }
 
-/* A larger table is swept less often, so that the sweep takes no larger share of a CPU. */
+/* A larger table is swept less often, as far as that keeps timeouts about right. */
 void ringlb_expire_start(struct ringlb_net *rn)
 {
-	queue_delayed_work(system_unbound_wq, &rn->expire_work,
-			   (1 + atomic_read(&rn->entries) / SWEEP_PER_SECOND) * HZ);
+	u32 pause = min(1 + atomic_read(&rn->entries) / SWEEP_PER_SECOND, LONGEST_PAUSE);
+
+	queue_delayed_work(system_unbound_wq, &rn->expire_work, pause * HZ);
 }
 
 /* Has the flows of backends that have just gone cut at once. */
@@ -113,15 +113,18 @@ void ringlb_expire_wait(struct ringlb_net *rn)
 	flush_delayed_work(&rn->expire_work);
 }
 
-static bool remove_flow(struct ringlb_net *rn, struct ringlb_flow *flow)
+static bool remove_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)
 {
 	ringlb_flow_remove(rn, flow);
 	return false;
 }
 
-/* No hook may be running. A walk can pass flows over, hence the loop. */
+/* No hook may be running. */
 void ringlb_flows_flush(struct ringlb_net *rn)
 {
-	while (atomic_read(&rn->entries))
-		ringlb_flows_sweep(rn, remove_flow);
+	struct ringlb_walk walk = {};
+
+	while (ringlb_entries(rn) && ringlb_walk_batch(rn, &walk, remove_flow, NULL))
+		;
+	ringlb_table_fit(rn);
 }

@@ -4,9 +4,7 @@
 #define _RINGLB_EXPIRE_H
 
 #include "flow/state.h"
-
-/* Returns true if it did much work, which ends a batch sooner. */
-typedef bool ringlb_visit_fn(struct ringlb_net *rn, struct ringlb_flow *flow);
+#include "flow/table.h"
 
 u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup);
 bool ringlb_flow_age(struct ringlb_net *rn, struct ringlb_flow *flow);

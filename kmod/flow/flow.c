@@ -4,17 +4,15 @@
 
 #include "flow/table.h"
 
-#define SHARDS_PER_CPU	4
-
 int ringlb_flows_init(struct ringlb_net *rn)
 {
 	u32 i, rank, count;
 
-	count = min_t(u32, roundup_pow_of_two(SHARDS_PER_CPU * num_possible_cpus()),
-		      BIT(RINGLB_SHARD_BITS));
+	count = min_t(u32, roundup_pow_of_two(RINGLB_SHARDS_PER_CPU * nr_cpu_ids),
+		      RINGLB_MAX_SHARDS);
 	rn->shards = kcalloc(count, sizeof(*rn->shards), GFP_KERNEL);
 	rn->unsent = kcalloc(BIT(RINGLB_UNSENT_BITS), sizeof(*rn->unsent), GFP_KERNEL);
-	if (!rn->shards || !rn->unsent || rhashtable_init(&rn->flows, &ringlb_key_params)) {
+	if (!rn->shards || !rn->unsent || ringlb_table_init(rn)) {
 		kfree(rn->unsent);
 		kfree(rn->shards);
 		return -ENOMEM;
@@ -31,7 +29,7 @@ int ringlb_flows_init(struct ringlb_net *rn)
 
 void ringlb_flows_free(struct ringlb_net *rn)
 {
-	rhashtable_destroy(&rn->flows);
+	ringlb_table_free(rn);
 	kfree(rn->unsent);
 	kfree(rn->shards);
 }
@@ -39,18 +37,6 @@ void ringlb_flows_free(struct ringlb_net *rn)
 struct ringlb_key *ringlb_key_find(struct ringlb_net *rn, const struct ringlb_tuple *t)
 {
 	return __ringlb_key_find(rn, t);
-}
-
-/* Returns NULL, the key that already has the tuple, or an error pointer. */
-struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *key)
-{
-	return rhashtable_lookup_get_insert_key(&rn->flows, &key->tuple, &key->node,
-						ringlb_key_params);
-}
-
-void ringlb_key_remove(struct ringlb_net *rn, struct ringlb_key *key)
-{
-	rhashtable_remove_fast(&rn->flows, &key->node, ringlb_key_params);
 }
 
 static void flow_free_rcu(struct rcu_head *rcu)
@@ -71,25 +57,4 @@ static void flow_free_rcu(struct rcu_head *rcu)
 void ringlb_flow_free(struct ringlb_flow *flow)
 {
 	call_rcu(&flow->rcu, flow_free_rcu);
-}
-
-/* Older kernels keep, across a resize, a pointer to a key that may have been freed. */
-void ringlb_flow_walk_start(struct rhashtable_iter *iter) __acquires(RCU)
-{
-	if (rhashtable_walk_start_check(iter))
-		iter->p = NULL;
-}
-
-/* The next flow of a started walk. A resize makes it start again. */
-struct ringlb_flow *ringlb_flow_walk(struct rhashtable_iter *iter)
-{
-	const struct ringlb_key *key;
-
-	while ((key = rhashtable_walk_next(iter))) {
-		/* The last key is the one that every flow has in the table. */
-		if (!IS_ERR(key) &&
-		    key->tuple.kind == ringlb_flow_last(ringlb_key_flow(key)))
-			return ringlb_key_flow(key);
-	}
-	return NULL;
 }

@@ -5,21 +5,19 @@
  *
  * Packets read the table under RCU. The lock of a flow's shard, taken with BH
  * off, guards its keys' presence in the table, its flags and its place on a
- * list. The shard comes from the client's address and port, so flows that compete
- * for a REQUEST key share it. What every packet updates has no lock, and says so.
+ * list. A flow gets a shard of the CPU that opens it. What every packet updates has
+ * no lock, and says so.
  */
 #ifndef _RINGLB_FLOW_H
 #define _RINGLB_FLOW_H
-
-#include <linux/rhashtable.h>
 
 #include "flow/shortcut.h"
 #include "packet/key.h"
 #include "service/backend.h"
 
-#define RINGLB_SHARD_BITS	6
+#define RINGLB_MAX_SHARDS	256
+#define RINGLB_SHARDS_PER_CPU	4
 #define RINGLB_UNSENT_BITS	10
-#define RINGLB_WALK_BATCH	256	/* flows, between chances to yield the CPU */
 
 /* Only flow/ reads or sets these; state.h has the questions and the transitions. */
 enum ringlb_flow_flag {
@@ -39,11 +37,26 @@ enum ringlb_flow_flag {
 	RINGLB_PINNED		= BIT(13),	/* a health check */
 	RINGLB_TRACKED		= BIT(14),	/* conntrack knows it too */
 	RINGLB_REMOVED		= BIT(15),
+
+	/* See retry.h. */
+	RINGLB_MAY_MOVE		= BIT(16),	/* it began with a SYN, under "retry" */
+	RINGLB_REFUSED		= BIT(17),	/* and the client has not been told */
+	RINGLB_CARRIED_DATA	= BIT(18),	/* a SYN of it did */
+	RINGLB_SILENCE_BEFORE	= BIT(19),	/* an earlier backend did not refuse */
+
+	/* See record.h and sharing.h. */
+	RINGLB_HINT		= BIT(20),	/* a peer's record that no packet has used here */
+	RINGLB_UNSYNCED		= BIT(21),	/* from a record: its numbers are not known yet */
+	RINGLB_HALF_CLOSED	= BIT(22),	/* from a record, which does not say by whom */
+	RINGLB_SHARED		= BIT(23),	/* peers have been told of it */
 };
+
+#define RINGLB_CLOSING	(RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN | RINGLB_HALF_CLOSED)
 
 /* The order in which flows give way in a full table; the last never does. */
 enum ringlb_rank {
 	RINGLB_RANK_CUT,
+	RINGLB_RANK_HINT,
 	RINGLB_RANK_UNANSWERED,
 	RINGLB_RANK_ANSWERED,
 	RINGLB_RANK_ACTIVE,
@@ -54,12 +67,13 @@ enum ringlb_rank {
 
 struct ringlb_shard {
 	spinlock_t lock;	/* the lists, and their flows as told above */
+	atomic_t credit;	/* entries that are counted already, for flows still to come */
 	u32 count[RINGLB_RANK_PROTECTED];
 	struct list_head oldest[RINGLB_RANK_PROTECTED];
 } ____cacheline_aligned_in_smp;
 
 struct ringlb_key {
-	struct rhash_head node;
+	struct ringlb_key __rcu *next;
 	struct ringlb_tuple tuple;
 };
 
@@ -144,11 +158,7 @@ static_assert(sizeof(struct ringlb_flow) + 2 * RINGLB_KEY_SIZE(RINGLB_IPV4_WORDS
 int ringlb_flows_init(struct ringlb_net *rn);
 void ringlb_flows_free(struct ringlb_net *rn);
 struct ringlb_key *ringlb_key_find(struct ringlb_net *rn, const struct ringlb_tuple *t);
-struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *key);
-void ringlb_key_remove(struct ringlb_net *rn, struct ringlb_key *key);
 void ringlb_flow_free(struct ringlb_flow *flow);
-void ringlb_flow_walk_start(struct rhashtable_iter *iter) __acquires(RCU);
-struct ringlb_flow *ringlb_flow_walk(struct rhashtable_iter *iter);
 
 static inline struct ringlb_key *ringlb_flow_key(const struct ringlb_flow *flow,
 						 enum ringlb_kind kind)
@@ -216,19 +226,20 @@ static inline const struct ringlb_lineup *ringlb_flow_lineup(const struct ringlb
 	return ringlb_backend_lineup(flow->backend);
 }
 
-static inline u32 ringlb_shard_index(const struct ringlb_net *rn,
-				     const struct ringlb_tuple *request)
+/* The same for all flows with this tuple, whichever CPU opens them. */
+static inline u32 ringlb_shard_of_tuple(const struct ringlb_net *rn,
+					const struct ringlb_tuple *request)
 {
 	u32 key = (__force u32)request->addr[request->words - 1] ^
 		  (__force u32)request->port[RINGLB_SRC];
 
-	return hash_32(key, RINGLB_SHARD_BITS) & rn->shard_mask;
+	return hash_32(key, BITS_PER_BYTE) & rn->shard_mask;
 }
 
 static inline struct ringlb_shard *ringlb_flow_shard(const struct ringlb_net *rn,
 						     const struct ringlb_flow *flow)
 {
-	return &rn->shards[ringlb_shard_index(rn, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST))];
+	return &rn->shards[flow->shard];
 }
 
 /*

@@ -20,6 +20,15 @@ static inline bool ringlb_former_is_alive(const struct ringlb_flow *flow)
 	       ringlb_since(READ_ONCE(flow->direct.former_used)) < RINGLB_DIRECT_FIN_TIMEOUT;
 }
 
+/* A moment wraps, so the sweep keeps that of an ended connection just out of reach. */
+static inline void ringlb_former_age(struct ringlb_flow *flow)
+{
+	if (flow->is_direct && unlikely(flow->direct.former.backend) &&
+	    !ringlb_former_is_alive(flow))
+		WRITE_ONCE(flow->direct.former_used,
+			   ringlb_moment() - RINGLB_DIRECT_FIN_TIMEOUT / RINGLB_MOMENT - 1);
+}
+
 /* Is this request the earlier connection's? */
 static inline bool ringlb_former_owns(const struct ringlb_flow *flow,
 				      const struct ringlb_segment *seg)

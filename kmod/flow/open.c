@@ -4,6 +4,8 @@
 #include "flow/evict.h"
 #include "flow/former.h"
 #include "flow/open.h"
+#include "flow/retry.h"
+#include "flow/table.h"
 #include "flow/track.h"
 #include "shared/mode.h"
 #include "shared/protocol.h"
@@ -14,6 +16,7 @@ static const u32 first_flags[] = {
 	[RINGLB_ORIGIN_LEARNED]		= RINGLB_OPEN | RINGLB_ANSWERED,
 	[RINGLB_ORIGIN_CANDIDATE]	= RINGLB_CANDIDATE | RINGLB_DETACHED | RINGLB_UNSENT,
 	[RINGLB_ORIGIN_PINNED]		= RINGLB_PINNED,
+	[RINGLB_ORIGIN_RECORD]		= 0,
 };
 
 /* The backend already knows its source, so that cannot be rewritten. */
@@ -37,26 +40,49 @@ static noinline int remap_reply_key(struct ringlb_net *rn, struct ringlb_shard *
 	return err;
 }
 
-/* Some flow already has the REPLY key. */
-static noinline int contest_reply_key(struct ringlb_net *rn, struct ringlb_shard *shard,
-				      struct ringlb_key *key, const struct ringlb_opening *o)
+/*
+ * Has @holder give up the REPLY key if it may. Returns false if it is this very flow,
+ * which another CPU has opened since the caller looked. That CPU holds the lock until
+ * all the keys are in.
+ */
+static bool contest(struct ringlb_net *rn, struct ringlb_flow *holder,
+		    const struct ringlb_opening *o)
 {
-	struct ringlb_key *holder;
+	struct ringlb_shard *theirs = ringlb_flow_shard(rn, holder);
+	bool opened;
 
-	/* Another CPU may have opened this very flow since the caller looked. */
+	spin_lock(&theirs->lock);
+	opened = ringlb_key_find(rn, o->request);
+	if (!opened)
+		ringlb_flow_displace_locked(rn, holder, is_midstream(o));
+	spin_unlock(&theirs->lock);
+	return !opened;
+}
+
+/* None of the flow's keys is in the table yet, so its shard can be unlocked for a while. */
+static noinline int contest_reply_key(struct ringlb_net *rn, struct ringlb_shard *shard,
+				      struct ringlb_key *key, struct ringlb_key *holder,
+				      const struct ringlb_opening *o)
+	__must_hold(&shard->lock)
+{
+	bool wanted;
+
+	spin_unlock(&shard->lock);
+	wanted = contest(rn, ringlb_key_flow(holder), o);
+	spin_lock(&shard->lock);
+	if (!wanted)
+		return -EEXIST;
+	if (!ringlb_key_insert(rn, key))
+		return 0;
 	if (ringlb_key_find(rn, o->request))
 		return -EEXIST;
-	holder = ringlb_key_take(rn, shard, key, is_midstream(o));
-	if (!holder || IS_ERR(holder))
-		return PTR_ERR_OR_ZERO(holder);
-	return is_midstream(o) ? -EADDRINUSE : remap_reply_key(rn, shard, key);
+	/* With snat, only this host sees the port. */
+	return is_midstream(o) && !o->snat ? -EADDRINUSE : remap_reply_key(rn, shard, key);
 }
 
 static int insert_key(struct ringlb_net *rn, struct ringlb_key *key)
 {
-	struct ringlb_key *holder = ringlb_key_insert(rn, key);
-
-	return likely(!holder) ? 0 : PTR_ERR_OR_ZERO(holder) ?: -EEXIST;
+	return unlikely(ringlb_key_insert(rn, key)) ? -EEXIST : 0;
 }
 
 /* The REQUEST key goes in last: no request is sent on before replies can return. */
@@ -65,14 +91,14 @@ static int insert_keys(struct ringlb_net *rn, struct ringlb_shard *shard,
 {
 	struct ringlb_key *request = ringlb_flow_key(flow, RINGLB_KEY_REQUEST);
 	struct ringlb_key *reply = ringlb_flow_key(flow, RINGLB_KEY_REPLY);
+	struct ringlb_key *holder;
 	int err;
 
 	if (flow->is_direct)
 		return insert_key(rn, request);
 
-	err = insert_key(rn, reply);
-	if (unlikely(err == -EEXIST))
-		err = contest_reply_key(rn, shard, reply, o);
+	holder = ringlb_key_insert(rn, reply);
+	err = unlikely(holder) ? contest_reply_key(rn, shard, reply, holder, o) : 0;
 	if (unlikely(err))
 		return err;
 
@@ -123,6 +149,26 @@ static __always_inline struct ringlb_flow *flow_alloc(const struct ringlb_openin
 	return flow;
 }
 
+/* For what no packet opens: a check, or a record. */
+static noinline void flow_init_given(struct ringlb_flow *flow, const struct ringlb_opening *o)
+{
+	enum ringlb_kind kind;
+
+	for (kind = RINGLB_KEY_REPLY; kind < flow->nr_keys; kind++) {
+		__be16 *port = ringlb_flow_tuple(flow, kind)->port;
+
+		port[RINGLB_SRC] = o->backend_port ?: port[RINGLB_SRC];
+		port[RINGLB_DST] = o->client_port ?: port[RINGLB_DST];
+	}
+	if (!o->record)
+		return;
+	flow->is_adopted = false;
+	flow->used = (flow->used - o->record->idle) & ~RINGLB_REFERENCED;
+	flow->flags = ringlb_record_flags(o->record, flow->is_direct);
+	if (flow->flags & RINGLB_OPEN)
+		ringlb_backend_open(flow->backend);
+}
+
 static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, bool direct)
 {
 	enum ringlb_dir dir = o->origin == RINGLB_ORIGIN_LEARNED ? RINGLB_REPLY : RINGLB_REQUEST;
@@ -134,9 +180,14 @@ static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, 
 	flow->is_local = o->local;
 	flow->is_adopted = is_midstream(o);
 	/* A direct flow has no REPLY key, and a local client's tuple is surely its own. */
-	flow->flags = first_flags[o->origin] & ~(direct || o->local ? RINGLB_UNSENT : 0);
-	if (flow->is_connection && o->seg)
+	flow->flags = first_flags[o->origin] & ~(direct || o->local || o->sent ? RINGLB_UNSENT : 0);
+	if (unlikely(!o->seg)) {
+		flow_init_given(flow, o);
+	} else if (flow->is_connection) {
 		ringlb_track_start(flow->sender, o->seg, dir);
+		if (o->lineup->opts.retry && o->origin == RINGLB_ORIGIN_PLACED)
+			ringlb_retry_start(flow, o->seg, o->abandoned);
+	}
 	if (unlikely(o->former) && direct)
 		ringlb_former_inherit(flow, o->former);
 }
@@ -152,13 +203,7 @@ struct ringlb_flow *ringlb_opening_fail(struct ringlb_opening *o, enum ringlb_co
 
 static struct ringlb_flow *fail_late(struct ringlb_net *rn, struct ringlb_opening *o, int err)
 {
-	if (err == -EADDRINUSE)
-		o->failure = RINGLB_COUNT_DROP_NOT_ADOPTED;
-	else if (err == -EADDRNOTAVAIL || err == -EEXIST)
-		o->failure = RINGLB_COUNT_DROP_NO_PORT;
-	else
-		o->failure = RINGLB_COUNT_DROP_NO_MEMORY;
-
+	o->failure = err == -EADDRINUSE ? RINGLB_COUNT_DROP_NOT_ADOPTED : RINGLB_COUNT_DROP_NO_PORT;
 	if (o->origin == RINGLB_ORIGIN_CANDIDATE)
 		return NULL;
 	return ringlb_flow_find(rn, o->request, RINGLB_KEY_REQUEST);
@@ -172,25 +217,39 @@ static void count_opened(struct ringlb_net *rn, const struct ringlb_opening *o)
 		[RINGLB_ORIGIN_LEARNED]	= RINGLB_COUNT_LEARNED,
 	};
 
-	if (o->origin >= ARRAY_SIZE(counter))
+	if (unlikely(o->origin >= ARRAY_SIZE(counter))) {
+		if (o->record && !o->record->hint)
+			ringlb_count(rn, RINGLB_COUNT_RESTORED);
 		return;
+	}
 	ringlb_stats_inc(o->backend->stats, RINGLB_STAT_PLACED);
 	ringlb_count(rn, counter[o->origin]);
 }
 
-/* A reply shows a connection that the backend has already, and a check must always run. */
+/* A reply or a record shows a connection that exists already, and a check must always run. */
 static noinline bool service_has_room(struct ringlb_net *rn, const struct ringlb_opening *o,
 				      u32 shard)
 {
 	const struct ringlb_service *service = o->lineup->service;
 	u32 uncounted = o->origin == RINGLB_ORIGIN_CANDIDATE;
 
-	if (o->origin == RINGLB_ORIGIN_LEARNED || o->origin == RINGLB_ORIGIN_PINNED)
+	if (o->origin == RINGLB_ORIGIN_LEARNED || o->origin >= RINGLB_ORIGIN_PINNED)
 		return true;
 	while (atomic_read(&service->open) + uncounted > o->lineup->opts.max_flows)
 		if (!ringlb_evict_unsent(rn, service, shard))
 			return false;
 	return true;
+}
+
+/* One of this CPU's own. But the candidates for one tuple must share a lock. */
+static u32 choose_shard(const struct ringlb_net *rn, const struct ringlb_opening *o)
+{
+	u32 index = ringlb_shard_of_tuple(rn, o->request);
+
+	if (unlikely(o->origin == RINGLB_ORIGIN_CANDIDATE))
+		return index;
+	return (smp_processor_id() * RINGLB_SHARDS_PER_CPU + index % RINGLB_SHARDS_PER_CPU) &
+	       rn->shard_mask;
 }
 
 /**
@@ -205,18 +264,20 @@ static noinline bool service_has_room(struct ringlb_net *rn, const struct ringlb
 struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_opening *o)
 {
 	bool direct = ringlb_mode_is_direct(o->lineup->opts.mode);
-	u32 index = ringlb_shard_index(rn, o->request);
+	u32 index = choose_shard(rn, o);
 	struct ringlb_shard *shard = &rn->shards[index];
 	struct ringlb_flow *flow;
 	int err;
 
-	if (o->snat && is_midstream(o))
+	if (o->snat && is_midstream(o) && !o->record)
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_NOT_ADOPTED);
 	if (o->lineup->opts.max_flows && !service_has_room(rn, o, index))
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_SERVICE_FULL);
 	if (unlikely(o->former))
 		ringlb_flow_retire(rn, o->former);
-	if (!ringlb_entry_reserve(rn, o->lineup, index))
+	/* A peer's record never pushes out a flow of this host. */
+	if (unlikely(!ringlb_entry_take_free(rn, index)) &&
+	    ((o->record && o->record->hint) || !ringlb_entry_reserve(rn, o->lineup, index)))
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_TABLE_FULL);
 
 	/* The commonest kind gets code with its sizes known. */
@@ -229,6 +290,7 @@ struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_openin
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_NO_MEMORY);
 	}
 	flow_init(flow, o, direct);
+	flow->shard = index;
 
 	spin_lock(&shard->lock);
 	err = insert_keys(rn, shard, flow, o);
@@ -244,14 +306,19 @@ struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_openin
 	return flow;
 }
 
-/* Sends the next connection with this tuple to @backend, for a health check. */
+/*
+ * For a health check. In a direct mode, sends the next connection with this tuple to
+ * @backend. With @snat, the tuple goes to the backend already, and gets a new source.
+ */
 int ringlb_pin(struct ringlb_net *rn, struct ringlb_backend *backend,
-	       const struct ringlb_tuple *request)
+	       const struct ringlb_tuple *request, const struct ringlb_pool *snat)
 {
 	struct ringlb_opening o = {
 		.lineup = ringlb_service_lineup(backend->service),
 		.backend = backend,
 		.request = request,
+		.snat = snat,
+		.backend_port = request->port[RINGLB_DST],
 		.origin = RINGLB_ORIGIN_PINNED,
 		.local = true,
 	};

@@ -4,6 +4,7 @@
 #define _RINGLB_OPEN_H
 
 #include "flow/pool.h"
+#include "flow/record.h"
 #include "packet/segment.h"
 
 /* How this host has come to know of a flow. For the first three, its backend has counted it. */
@@ -13,6 +14,7 @@ enum ringlb_origin {
 	RINGLB_ORIGIN_LEARNED,		/* by a reply */
 	RINGLB_ORIGIN_CANDIDATE,	/* a guess of "adopt probe" */
 	RINGLB_ORIGIN_PINNED,		/* a health check is about to use it */
+	RINGLB_ORIGIN_RECORD,		/* from a file or a peer */
 };
 
 struct ringlb_opening {
@@ -22,15 +24,20 @@ struct ringlb_opening {
 	const struct ringlb_segment *seg;	/* of the packet that opens it, if one does */
 	const struct ringlb_pool *snat;		/* NULL if its source stays */
 	struct ringlb_flow *former;		/* the direct flow whose tuple it takes */
+	const struct ringlb_flow *abandoned;	/* the flow that "retry" has given up for it */
+	const struct ringlb_record *record;	/* if that is its origin */
+	__be16 backend_port;			/* if not the backend's own */
+	__be16 client_port;			/* as the backend sees it, if not the client's own */
 	enum ringlb_origin origin;
 	int ifindex;				/* see ringlb_flow_ifindex() */
 	bool local;
+	bool sent;				/* the host is known to let its packet through */
 	enum ringlb_counter failure;		/* set if it is not opened */
 };
 
 struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_opening *o);
 struct ringlb_flow *ringlb_opening_fail(struct ringlb_opening *o, enum ringlb_counter why);
 int ringlb_pin(struct ringlb_net *rn, struct ringlb_backend *backend,
-	       const struct ringlb_tuple *request);
+	       const struct ringlb_tuple *request, const struct ringlb_pool *snat);
 
 #endif /* _RINGLB_OPEN_H */

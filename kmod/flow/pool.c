@@ -3,6 +3,7 @@
 
 #include "flow/pool.h"
 #include "flow/state.h"
+#include "flow/table.h"
 #include "packet/route.h"
 
 #define FIRST_PORT	1024	/* below it, a port tells some servers to trust the client */
@@ -31,7 +32,9 @@ struct allotment {
 	bool displacing;
 };
 
-static bool displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder, bool from_unsent)
+/* A flow that is not open gives its keys up, and with @from_unsent so does an unsent one. */
+bool ringlb_flow_displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder,
+				 bool from_unsent)
 {
 	if (ringlb_flow_is_open(holder) && !(from_unsent && ringlb_flow_is_unsent(holder)))
 		return false;
@@ -39,33 +42,29 @@ static bool displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder, b
 	return true;
 }
 
-static bool displace(struct ringlb_net *rn, struct ringlb_shard *mine,
-		     struct ringlb_flow *holder, bool from_unsent)
+static bool displace(struct ringlb_net *rn, struct ringlb_shard *mine, struct ringlb_flow *holder)
 {
 	struct ringlb_shard *theirs = ringlb_flow_shard(rn, holder);
 	bool gone;
 
 	if (theirs == mine)
-		return displace_locked(rn, holder, from_unsent);
+		return ringlb_flow_displace_locked(rn, holder, true);
 	if (!spin_trylock(&theirs->lock))
 		return false;
-	gone = displace_locked(rn, holder, from_unsent);
+	gone = ringlb_flow_displace_locked(rn, holder, true);
 	spin_unlock(&theirs->lock);
 	return gone;
 }
 
-/*
- * As ringlb_key_insert(), but a holder that is not open gives way, and with
- * @from_unsent so does an unsent one. The lock of @shard is held.
- */
-struct ringlb_key *ringlb_key_take(struct ringlb_net *rn, struct ringlb_shard *shard,
-				   struct ringlb_key *key, bool from_unsent)
+static bool try_port(const struct allotment *a, u16 port)
 {
-	struct ringlb_key *holder = ringlb_key_insert(rn, key);
+	struct ringlb_key *holder;
 
-	if (!IS_ERR_OR_NULL(holder) && displace(rn, shard, ringlb_key_flow(holder), from_unsent))
-		holder = ringlb_key_insert(rn, key);
-	return holder;
+	a->key->tuple.port[RINGLB_DST] = htons(port);
+	holder = ringlb_key_insert(a->rn, a->key);
+	if (holder && a->displacing && displace(a->rn, a->shard, ringlb_key_flow(holder)))
+		holder = ringlb_key_insert(a->rn, a->key);
+	return !holder;
 }
 
 static u32 step(u32 at, u32 count)
@@ -79,18 +78,14 @@ static int try_ports(const struct allotment *a, struct ports ports)
 
 	for (; tries; tries--, at = step(at, ports.count)) {
 		u32 port = FIRST_PORT + (ports.first - FIRST_PORT + at) % ALL_PORTS;
-		struct ringlb_key *holder;
 
 		if (ports.bitmap)
 			port = find_nth_bit(ports.bitmap, LAST_PORT + 1, ports.first + at);
 		/* The sysctl has changed since its ports were counted. */
 		if (port < FIRST_PORT || port > LAST_PORT)
 			continue;
-		a->key->tuple.port[RINGLB_DST] = htons(port);
-		holder = a->displacing ? ringlb_key_take(a->rn, a->shard, a->key, true) :
-					 ringlb_key_insert(a->rn, a->key);
-		if (!holder || IS_ERR(holder))
-			return PTR_ERR_OR_ZERO(holder);
+		if (try_port(a, port))
+			return 0;
 	}
 	return -EADDRNOTAVAIL;
 }
@@ -141,8 +136,10 @@ static int try_addresses(const struct allotment *a, const struct ringlb_pool *po
 	for (tries = min(pool->addrs, ADDR_TRIES); tries && err == -EADDRNOTAVAIL; tries--) {
 		at = step(at, pool->addrs);
 		addr[words - 1] = htonl(ntohl(pool->first[words - 1]) + at);
-		if (pool->may_be_foreign &&
-		    !ringlb_addr_is_local(a->rn->net, pool->dev, addr, words))
+		if (pool->port)
+			err = try_port(a, pool->port) ? 0 : err;
+		else if (pool->may_be_foreign &&
+			 !ringlb_addr_is_local(a->rn->net, pool->dev, addr, words))
 			err = try_ports(a, (struct ports){ FIRST_PORT, ALL_PORTS });
 		else
 			err = try_spare_ports(a);

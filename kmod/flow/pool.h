@@ -9,12 +9,24 @@
 struct ringlb_pool {
 	__be32 first[RINGLB_IPV6_WORDS];
 	u32 addrs;
+	u16 port;			/* the only one that will do; 0 if any */
 	bool may_be_foreign;		/* they need not be this host's */
 	const struct net_device *dev;	/* towards the backend, which says in which VRF */
 };
 
-struct ringlb_key *ringlb_key_take(struct ringlb_net *rn, struct ringlb_shard *shard,
-				   struct ringlb_key *key, bool from_unsent);
+/* The addresses of "snat ADDR". */
+static inline void ringlb_pool_of_range(struct ringlb_pool *pool, const struct ringlb_options *opts,
+					const struct net_device *dev)
+{
+	u32 low = opts->snat_first.words - 1;
+
+	*pool = (struct ringlb_pool){ .may_be_foreign = true, .dev = dev };
+	memcpy(pool->first, opts->snat_first.word, sizeof(pool->first));
+	pool->addrs = 1 + ntohl(opts->snat_last.word[low]) - ntohl(pool->first[low]);
+}
+
+bool ringlb_flow_displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder,
+				 bool from_unsent);
 int ringlb_pool_allot(struct ringlb_net *rn, struct ringlb_shard *shard, struct ringlb_key *key,
 		      const struct ringlb_pool *pool);
 

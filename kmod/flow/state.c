@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "flow/sharing.h"
 #include "flow/state.h"
+#include "flow/table.h"
 
 /*
  * Forged packets get replies too, so only a TCP client that has acknowledged
@@ -9,6 +11,8 @@ static enum ringlb_rank rank_of(const struct ringlb_flow *flow, u32 flags)
 {
 	if (flags & RINGLB_CUT)
 		return RINGLB_RANK_CUT;
+	if (flags & RINGLB_HINT)
+		return RINGLB_RANK_HINT;
 	if (!(flags & (RINGLB_ANSWERED | RINGLB_PINNED)))
 		return RINGLB_RANK_UNANSWERED;
 	if (!(flags & RINGLB_CONFIRMED) || !(flags & RINGLB_OPEN))
@@ -31,8 +35,7 @@ u32 ringlb_flow_idleness(const struct ringlb_flow *flow)
 	u32 idle = ringlb_flow_idle(flow);
 
 	if (idle >= RINGLB_IDLE_TIME &&
-	    (ringlb_flow_flags(flow) & (RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN) ||
-	     READ_ONCE(flow->backend->down)))
+	    (ringlb_flow_flags(flow) & RINGLB_CLOSING || READ_ONCE(flow->backend->down)))
 		return RINGLB_STALLED;
 	return idle >= RINGLB_DORMANT_TIME ? RINGLB_DORMANT : 0;
 }
@@ -65,9 +68,12 @@ static void set_flags(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags
 {
 	enum ringlb_rank was = ringlb_flow_rank(flow), rank;
 	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+	bool half_closes = flow->is_direct && flags & ~flow->flags & RINGLB_CLIENT_FIN;
+	u32 fins = flags & RINGLB_CLOSING;
 
 	lockdep_assert_held(&shard->lock);
-	if (flags & RINGLB_CLIENT_FIN && flags & RINGLB_BACKEND_FIN)
+	/* Any two of them. */
+	if (fins & (fins - 1))
 		flags |= RINGLB_CLOSED;
 	/* A direct flow never shows the backend's FIN. */
 	if (flags & RINGLB_CLOSED || (flags & RINGLB_CLIENT_FIN && flow->is_direct))
@@ -83,6 +89,7 @@ static void set_flags(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags
 		delist(shard, flow, was);
 		enlist(shard, flow, rank);
 	}
+	ringlb_sharing_review_locked(rn, flow, half_closes);
 }
 
 /* For a new flow whose keys are in the table. */
@@ -91,6 +98,7 @@ void ringlb_flow_enter_locked(struct ringlb_net *rn, struct ringlb_flow *flow)
 	if (flow->flags & RINGLB_UNSENT)
 		atomic_inc(unsent_of(rn, flow));
 	enlist(ringlb_flow_shard(rn, flow), flow, ringlb_flow_rank(flow));
+	ringlb_sharing_review_locked(rn, flow, false);
 }
 
 void ringlb_flow_update(struct ringlb_net *rn, struct ringlb_flow *flow, u32 set, u32 clear)
@@ -109,6 +117,7 @@ void ringlb_flow_release(struct ringlb_net *rn, struct ringlb_flow *flow)
 	if (flow->flags & RINGLB_OPEN)
 		ringlb_backend_close(flow->backend);
 	WRITE_ONCE(flow->flags, (flow->flags & ~RINGLB_OPEN) | RINGLB_REMOVED);
+	ringlb_sharing_review_locked(rn, flow, false);
 	atomic_dec(&rn->entries);
 	ringlb_flow_free(flow);
 }
@@ -137,13 +146,9 @@ void ringlb_flow_remove(struct ringlb_net *rn, struct ringlb_flow *flow)
 	spin_unlock(&shard->lock);
 }
 
-/* Frees the client's tuple for a new flow. If replies may yet come, it stays to drop them. */
-void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow)
+static void retire_locked(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
-	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
-
-	spin_lock(&shard->lock);
-	if (flow->is_direct || flow->flags & RINGLB_UNSENT) {
+	if (flow->is_direct || flow->flags & (RINGLB_UNSENT | RINGLB_HINT)) {
 		ringlb_flow_remove_locked(rn, flow);
 	} else if (!(flow->flags & (RINGLB_REMOVED | RINGLB_DETACHED))) {
 		ringlb_key_remove(rn, ringlb_flow_key(flow, RINGLB_KEY_REQUEST));
@@ -151,7 +156,82 @@ void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow)
 		set_flags(rn, flow, (flow->flags & ~RINGLB_SEVERED) |
 				    RINGLB_DETACHED | RINGLB_CUT | RINGLB_CLOSED);
 	}
+}
+
+/* Frees the client's tuple for a new flow. If replies may yet come, it stays to drop them. */
+void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+
+	spin_lock(&shard->lock);
+	retire_locked(rn, flow);
 	spin_unlock(&shard->lock);
+}
+
+/*
+ * The same, unless it has been answered or has ended. An answer that another CPU is
+ * forwarding either is seen here, or finds afterwards that the flow is detached.
+ */
+bool ringlb_flow_abandon(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+	bool waiting;
+
+	spin_lock(&shard->lock);
+	waiting = !(flow->flags & (RINGLB_ANSWERED | RINGLB_CLOSED | RINGLB_REMOVED));
+	if (waiting)
+		retire_locked(rn, flow);
+	spin_unlock(&shard->lock);
+	return waiting;
+}
+
+/* Gives a hint these flags, which may make it this host's own flow. Its shard is locked. */
+static void recast_hint(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags)
+{
+	if ((flow->flags & (RINGLB_HINT | RINGLB_REMOVED)) != RINGLB_HINT)
+		return;
+	if (flags & RINGLB_OPEN)
+		ringlb_backend_open(flow->backend);
+	if (!(flags & RINGLB_HINT))
+		ringlb_count(rn, RINGLB_COUNT_RESTORED);
+	set_flags(rn, flow, flags);
+}
+
+/* A packet has come for it. */
+void ringlb_flow_claim_hint(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+
+	spin_lock(&shard->lock);
+	recast_hint(rn, flow, (flow->flags & ~RINGLB_HINT) |
+			      (flow->flags & (RINGLB_CLIENT_FIN | RINGLB_CLOSED) ? 0 : RINGLB_OPEN));
+	spin_unlock(&shard->lock);
+}
+
+/* Another record has come for it. Peers pass on each other's, so it may be an older one. */
+void ringlb_flow_renew_hint(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags, u32 idle)
+{
+	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+
+	spin_lock(&shard->lock);
+	if (idle < ringlb_flow_idle(flow))
+		WRITE_ONCE(flow->used, ((u32)jiffies - idle) & ~RINGLB_REFERENCED);
+	recast_hint(rn, flow, flags);
+	spin_unlock(&shard->lock);
+}
+
+/* False if it is no hint, or no longer. */
+bool ringlb_flow_remove_hint(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+	bool hint;
+
+	spin_lock(&shard->lock);
+	hint = flow->flags & RINGLB_HINT;
+	if (hint)
+		ringlb_flow_remove_locked(rn, flow);
+	spin_unlock(&shard->lock);
+	return hint;
 }
 
 /*
@@ -162,10 +242,11 @@ void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow)
 bool ringlb_flow_cut(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
 	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
-	bool severed = false, confirmed;
+	bool severed = false, confirmed, synced;
 
 	spin_lock(&shard->lock);
 	confirmed = flow->flags & RINGLB_CONFIRMED;
+	synced = !(flow->flags & RINGLB_UNSYNCED);
 	if (!(flow->flags & (RINGLB_REMOVED | RINGLB_CUT))) {
 		severed = flow->is_connection && flow->flags & RINGLB_OPEN &&
 			  (confirmed || flow->is_adopted) && !(flow->flags & RINGLB_UNSENT) &&
@@ -176,7 +257,7 @@ bool ringlb_flow_cut(struct ringlb_net *rn, struct ringlb_flow *flow)
 				    (severed ? RINGLB_SEVERED : 0));
 	}
 	spin_unlock(&shard->lock);
-	return severed && confirmed;
+	return severed && confirmed && synced;
 }
 
 /* Makes a candidate the client's flow. False if another was first. */
@@ -199,15 +280,14 @@ bool ringlb_flow_promote(struct ringlb_net *rn, struct ringlb_flow *flow)
 	return won;
 }
 
-/* As the operator sees it. */
 enum ringlb_flow_state ringlb_flow_state(const struct ringlb_flow *flow)
 {
 	u32 flags = ringlb_flow_flags(flow);
 
 	if (flags & RINGLB_CLOSED || !ringlb_flow_lineup(flow))
 		return RINGLB_FLOW_CLOSED;
-	if (flags & (RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN))
-		return flow->is_direct ? RINGLB_FLOW_CLOSED : RINGLB_FLOW_CLOSING;
+	if (flags & RINGLB_CLOSING)
+		return RINGLB_FLOW_CLOSING;
 	if (flags & RINGLB_CONFIRMED)
 		return RINGLB_FLOW_ESTABLISHED;
 	return flags & RINGLB_ANSWERED ? RINGLB_FLOW_ANSWERED : RINGLB_FLOW_UNANSWERED;

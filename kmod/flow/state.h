@@ -23,6 +23,10 @@ enum ringlb_rank ringlb_flow_rank(const struct ringlb_flow *flow);
 
 void ringlb_flow_remove(struct ringlb_net *rn, struct ringlb_flow *flow);
 void ringlb_flow_retire(struct ringlb_net *rn, struct ringlb_flow *flow);
+bool ringlb_flow_abandon(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_claim_hint(struct ringlb_net *rn, struct ringlb_flow *flow);
+void ringlb_flow_renew_hint(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags, u32 idle);
+bool ringlb_flow_remove_hint(struct ringlb_net *rn, struct ringlb_flow *flow);
 bool ringlb_flow_cut(struct ringlb_net *rn, struct ringlb_flow *flow);
 bool ringlb_flow_promote(struct ringlb_net *rn, struct ringlb_flow *flow);
 enum ringlb_flow_state ringlb_flow_state(const struct ringlb_flow *flow);
@@ -58,6 +62,12 @@ static inline bool ringlb_flow_is_candidate(const struct ringlb_flow *flow)
 	return (ringlb_flow_flags(flow) & (RINGLB_CANDIDATE | RINGLB_CUT)) == RINGLB_CANDIDATE;
 }
 
+/* Another host's flow. It becomes this host's when a packet is tracked. */
+static inline bool ringlb_flow_is_hint(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_HINT;
+}
+
 static inline bool ringlb_flow_is_closed(const struct ringlb_flow *flow)
 {
 	return ringlb_flow_flags(flow) & RINGLB_CLOSED;
@@ -68,16 +78,16 @@ static inline bool ringlb_flow_is_in_conntrack(const struct ringlb_flow *flow)
 	return ringlb_flow_flags(flow) & RINGLB_TRACKED;
 }
 
-/* Should an operator see it? Checks and leftovers are no client's flows. */
+/* Should an operator see it? Checks, leftovers and hints are not this host's clients. */
 static inline bool ringlb_flow_is_shown(const struct ringlb_flow *flow)
 {
-	return !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED));
+	return !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED | RINGLB_HINT));
 }
 
 /* Neither opening nor closing, which a firewall must see. */
 static inline bool ringlb_flow_is_steady(const struct ringlb_flow *flow)
 {
-	const u32 unsteady = RINGLB_UNSENT | RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
+	const u32 unsteady = RINGLB_UNSENT | RINGLB_UNSYNCED | RINGLB_CLOSING;
 	u32 needed = RINGLB_OPEN | (flow->is_connection ? RINGLB_CONFIRMED : 0);
 
 	return (ringlb_flow_flags(flow) & (needed | unsteady)) == needed;

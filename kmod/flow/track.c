@@ -16,6 +16,7 @@
 #define STRAY_COUNT	0x0f
 #define STRAY_SYN	BIT(4)	/* a SYN went to the flow's backend */
 #define STRAY_DOUBT	BIT(5)	/* one went, after a quiet time, to a backend that is down */
+#define STRAY_FIN	BIT(6)	/* the client of an unsynced flow sent a FIN */
 
 /*
  * Takes both senders' numbers from one segment. Until the flow is confirmed, the
@@ -109,7 +110,7 @@ static bool is_first_word(const struct ringlb_flow *flow, const struct ringlb_se
 static void track_answer(struct ringlb_net *rn, struct ringlb_flow *flow,
 			 const struct ringlb_segment *seg)
 {
-	u32 learned = RINGLB_ANSWERED | fin_flag(seg, RINGLB_REPLY), forgotten = 0;
+	u32 learned = RINGLB_ANSWERED | fin_flag(seg, RINGLB_REPLY), forgotten = RINGLB_UNSYNCED;
 
 	if (seg->flags & TCPHDR_RST) {
 		if (!flow->is_adopted || ringlb_track_is_answer(flow, seg))
@@ -121,7 +122,7 @@ static void track_answer(struct ringlb_net *rn, struct ringlb_flow *flow,
 		learned |= RINGLB_CONFIRMED;
 	/* It has accepted a stray SYN, so the old connection is gone, and its FIN with it. */
 	if (seg->flags & TCPHDR_SYN && READ_ONCE(flow->strays) & STRAY_SYN)
-		forgotten = RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN;
+		forgotten |= RINGLB_CLOSING;
 	WRITE_ONCE(flow->strays, 0);
 	ringlb_track_start(flow->sender, seg, RINGLB_REPLY);
 	ringlb_flow_update(rn, flow, learned, forgotten);
@@ -183,6 +184,45 @@ static bool is_futile(const struct ringlb_flow *flow, const struct ringlb_segmen
 	return flags & fin_flag(seg, dir) && flags & RINGLB_OPEN;
 }
 
+/* The backend's next segment will show whether this one was the client's. */
+static void note_unproven(struct ringlb_flow *flow, const struct ringlb_segment *seg)
+{
+	if (seg->flags & (TCPHDR_SYN | TCPHDR_RST))
+		return;
+	flow->sender[RINGLB_REQUEST].end = seg->end;
+	if (seg->flags & TCPHDR_FIN)
+		WRITE_ONCE(flow->strays, READ_ONCE(flow->strays) | STRAY_FIN);
+}
+
+/* A flow from a record takes its numbers from the backend; a direct one must trust the client. */
+static noinline void synchronize(struct ringlb_net *rn, struct ringlb_flow *flow,
+				 const struct ringlb_segment *seg, enum ringlb_dir dir)
+{
+	u32 learned = seg->flags & TCPHDR_RST ? RINGLB_CLOSED : fin_flag(seg, dir);
+
+	if (dir == RINGLB_REQUEST && (!flow->is_direct || seg->flags & TCPHDR_SYN)) {
+		note_unproven(flow, seg);
+		return;
+	}
+	if (dir == RINGLB_REPLY && !(seg->flags & TCPHDR_SYN)) {
+		learned |= RINGLB_CONFIRMED;
+		if (READ_ONCE(flow->strays) & STRAY_FIN && ringlb_track_is_answer(flow, seg))
+			learned |= RINGLB_CLIENT_FIN;
+	}
+	WRITE_ONCE(flow->strays, 0);
+	ringlb_track_start(flow->sender, seg, dir);
+	ringlb_flow_update(rn, flow, learned, RINGLB_UNSYNCED);
+}
+
+/* For a check or a hint. The packet makes a hint this host's flow. */
+bool ringlb_track_is_client(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	if (ringlb_flow_flags(flow) & RINGLB_PINNED)
+		return false;
+	ringlb_flow_claim_hint(rn, flow);
+	return true;
+}
+
 void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 		      const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
@@ -195,6 +235,10 @@ void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 		track_answer(rn, flow, seg);
 		return;
 	}
+	if (unlikely(flags & RINGLB_UNSYNCED)) {
+		synchronize(rn, flow, seg, dir);
+		return;
+	}
 	learned = follow(flow, seg, dir, flags);
 	if (unlikely(learned & ~flags))
 		ringlb_flow_update(rn, flow, learned, 0);
@@ -204,6 +248,13 @@ void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 static bool repeats(const struct ringlb_flow *flow, u32 seq)
 {
 	return flow->sender[RINGLB_REQUEST].end - seq <= U16_MAX;
+}
+
+/* Has the client sent the flow's first SYN again? */
+bool ringlb_track_repeats_syn(const struct ringlb_flow *flow, const struct ringlb_segment *seg)
+{
+	return ringlb_segment_is_syn(seg) && !flow->is_adopted &&
+	       !(ringlb_flow_flags(flow) & RINGLB_CONFIRMED) && repeats(flow, seg->seq + 1);
 }
 
 /*
@@ -238,11 +289,12 @@ bool ringlb_tcp_supersedes(struct ringlb_flow *flow, const struct ringlb_segment
 		return flags & RINGLB_UNSENT && !repeats(flow, seg->seq);
 	if (flags & RINGLB_PINNED)
 		return flags & (RINGLB_CLOSED | RINGLB_CLIENT_FIN);
-	if (!(flags & RINGLB_OPEN))
+	/* A hint stands for a connection that is open on another host. */
+	if (!(flags & RINGLB_OPEN) && (flags & (RINGLB_HINT | RINGLB_CLIENT_FIN)) != RINGLB_HINT)
 		return true;
 
-	if (!(flags & RINGLB_CONFIRMED) && !flow->is_adopted && repeats(flow, seg->seq + 1))
-		return !(flags & RINGLB_ANSWERED) && leaving;
+	if (ringlb_track_repeats_syn(flow, seg))
+		return !(flags & RINGLB_ANSWERED) && (leaving || flags & RINGLB_MAY_MOVE);
 	if (flags & RINGLB_UNSENT || (!(flags & RINGLB_ANSWERED) && !flow->is_adopted))
 		return true;
 	/* The new flow goes on serving the old connection; see former.h. */
@@ -278,8 +330,14 @@ bool ringlb_track_admits_reply(struct ringlb_net *rn, struct ringlb_flow *flow,
 bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 				const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
-	if (!(seg->flags & TCPHDR_SYN) || ringlb_flow_is_open(flow) ||
-	    (dir == RINGLB_REPLY ? seg->ack : seg->end) == flow->sender[RINGLB_REQUEST].end)
+	u32 flags = ringlb_flow_flags(flow);
+
+	if (!(seg->flags & TCPHDR_SYN) || flags & RINGLB_OPEN)
+		return false;
+	/* A check is never open, and its requests are not tracked. It has one handshake. */
+	if (flags & RINGLB_PINNED && (dir == RINGLB_REPLY || !(flags & RINGLB_ANSWERED)))
+		return false;
+	if ((dir == RINGLB_REPLY ? seg->ack : seg->end) == flow->sender[RINGLB_REQUEST].end)
 		return false;
 	ringlb_flow_remove(rn, flow);
 	return true;

@@ -10,6 +10,8 @@ void ringlb_track_start(struct ringlb_sender sender[2], const struct ringlb_segm
 			enum ringlb_dir dir);
 void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 		      const struct ringlb_segment *seg, enum ringlb_dir dir);
+bool ringlb_track_is_client(struct ringlb_net *rn, struct ringlb_flow *flow);
+bool ringlb_track_repeats_syn(const struct ringlb_flow *flow, const struct ringlb_segment *seg);
 bool ringlb_tcp_supersedes(struct ringlb_flow *flow, const struct ringlb_segment *seg);
 bool ringlb_track_is_answer(const struct ringlb_flow *flow, const struct ringlb_segment *seg);
 bool ringlb_track_admits_reply(struct ringlb_net *rn, struct ringlb_flow *flow,
@@ -39,7 +41,7 @@ static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_fl
 {
 	u32 learned, flags = ringlb_flow_flags(flow);
 
-	if (likely(!(flags & RINGLB_PINNED)))
+	if (likely(!(flags & (RINGLB_PINNED | RINGLB_HINT))) || ringlb_track_is_client(rn, flow))
 		ringlb_backend_account(flow->backend, dir, packets, bytes);
 	if (flow->is_connection) {
 		if (unlikely(!ringlb_track_next(flow, flags, seg, dir)))

@@ -243,3 +243,34 @@ unsigned int ringlb_adopters(const struct ringlb_lineup *lineup, u32 point,
 {
 	return collect(lineup, point, list, max, true);
 }
+
+/*
+ * The usable backend that follows @backend in the preference list, which goes round at its
+ * end; or NULL. @untried says whether a flow that has moved @moves times has yet to meet it.
+ * Load and warmth do not count: a backend that has crashed is the only one under its bound.
+ */
+struct ringlb_backend *ringlb_place_after(const struct ringlb_lineup *lineup, u32 point,
+					  const struct ringlb_backend *backend, u32 moves,
+					  bool *untried)
+{
+	struct ringlb_backend *before[RINGLB_PROBES] = {};
+	const struct ringlb_member *member;
+	bool passed = false;
+	struct walk walk;
+	u32 i, n = 0;
+
+	*untried = true;
+	walk_start(&walk, lineup, lineup->ring, point);
+	while (n < ARRAY_SIZE(before) && (member = walk_next(&walk))) {
+		passed |= member->backend == backend;
+		for (i = 0; i < n && before[i] != member->backend; i++)
+			;
+		if (i < n || !member->usable || member->backend == backend)
+			continue;
+		if (passed)
+			return member->backend;
+		before[n++] = member->backend;
+	}
+	*untried = moves < n;
+	return before[0];
+}

@@ -24,5 +24,8 @@ unsigned int ringlb_preferences(const struct ringlb_lineup *lineup, u32 point,
 				struct ringlb_preference *list, unsigned int max);
 unsigned int ringlb_adopters(const struct ringlb_lineup *lineup, u32 point,
 			     struct ringlb_preference *list, unsigned int max);
+struct ringlb_backend *ringlb_place_after(const struct ringlb_lineup *lineup, u32 point,
+					  const struct ringlb_backend *backend, u32 moves,
+					  bool *untried);
 
 #endif /* _RINGLB_PLACE_H */

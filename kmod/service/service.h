@@ -79,6 +79,7 @@ struct ringlb_lineup {
 struct ringlb_service {
 	struct ringlb_lineup __rcu *lineup;	/* NULL once deleted */
 	struct ringlb_host *vip;
+	bool shares_all;		/* see flow/sharing.h */
 
 	atomic_t open ____cacheline_aligned_in_smp;
 	spinlock_t bound_lock;		/* makes "check, then count" one step */

@@ -103,10 +103,12 @@
  *	that it knew when it began the check. When the promise runs out, every
  *	backend that is checking is up. A report of checking sets only the REASON.
  *
- * RINGLB_CMD_PIN NAME BACKEND CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT]
+ * RINGLB_CMD_PIN NAME BACKEND CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT] [PROTOCOL]
  *	Sends the next connection from that client to that backend, whatever
  *	its state, so that a check can take the path of real traffic. It is
- *	not counted as open. Only for services that are not in NAT mode.
+ *	not counted as open. In NAT mode it needs SNAT_RANGE: the connection goes
+ *	to the backend's own address at VIRTUAL_PORT, by the service's protocol or
+ *	PROTOCOL, and is given a source from that range.
  *
  * Flows as data (privileged, version 3)
  * -------------------------------------
@@ -129,7 +131,7 @@
  * RINGLB_CMD_GET_NEWS (dump)
  *	Takes the FLOWs that have become shared since the last call, and with
  *	ENDED those that no longer are. A shared flow comes again every quarter
- *	of its service's IDLE_TIMEOUT. The queues are bounded: a flow that finds
+ *	of its service's IDLE_TIMEOUT. The queue is bounded: a flow that finds
  *	no room comes later, and a withdrawal may be lost.
  *
  * Events
@@ -155,6 +157,7 @@
 #define RINGLB_MAX_WEIGHT	65535
 #define RINGLB_MAX_VNODES	16777216
 #define RINGLB_MAX_FLOWS	268435456
+#define RINGLB_MAX_RECORDS	16384		/* in one message */
 #define RINGLB_MAX_SNAT_ADDRS	256
 #define RINGLB_MAX_DURATION	604800000	/* seven days */
 #define RINGLB_BOUND_UNIT	1000
@@ -212,6 +215,7 @@ enum ringlb_attr {
 	RINGLB_A_PARTIAL,		/* flag */
 	RINGLB_A_PAD,
 	RINGLB_A_SHARE,			/* u64, of 2^32 points */
+	RINGLB_A_PROTOCOL,		/* u8, IPPROTO_TCP or IPPROTO_UDP */
 	__RINGLB_A_COUNT
 };
 

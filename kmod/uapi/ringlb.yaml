@@ -130,6 +130,7 @@ attribute-sets:
       - {name: partial, type: flag}
       - {name: pad, type: pad}
       - {name: share, type: u64}
+      - {name: protocol, type: u8}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -350,7 +351,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [name, backend, client-addr, client-port, virtual-port]
+          attributes: [name, backend, client-addr, client-port, virtual-port, protocol]
 
     - name: event
       doc: A change, a change of health or a finished drain.

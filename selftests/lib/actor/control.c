@@ -47,6 +47,7 @@ static const struct option service_options[] = {
 	{ "gue-port",		RINGLB_A_SERVICE_GUE_PORT,	2 },
 	{ "adopt",		RINGLB_A_SERVICE_ADOPT,		1 },
 	{ "exclusive-backends",	RINGLB_A_SERVICE_EXCLUSIVE,	1 },
+	{ "retry",		RINGLB_A_SERVICE_RETRY,		1 },
 	{ "on-down",		RINGLB_A_SERVICE_ON_DOWN,	1 },
 	{ "all-down",		RINGLB_A_SERVICE_ALL_DOWN,	1 },
 	{ "leaving",		RINGLB_A_SERVICE_LEAVING,	0 },

@@ -5,7 +5,8 @@ O ?= ../../../build
 OUT := $(abspath $(O))/unit-module
 KMOD := ../../../kmod
 
-TESTED := flow/evict flow/expire flow/former flow/state flow/track service/place shared/ring
+TESTED := $(addprefix flow/,evict expire former record retry sharing state track) \
+	service/place shared/ring
 SOURCES := $(wildcard *.c)
 HEADERS := $(wildcard *.h $(KMOD)/*/*.h)
 

@@ -22,7 +22,7 @@ static bool finds_room(void)
 	bool found;
 
 	net.max_flows = net.entries;
-	found = ringlb_entry_reserve(&net, &lineup, get_random_u32());
+	found = ringlb_entry_reserve(&net, &lineup, get_random_u32() & net.shard_mask);
 	net.entries -= found;
 	return found;
 }

@@ -20,6 +20,7 @@ typedef int32_t s32;
 #define likely(truth)		(truth)
 #define unlikely(truth)		(truth)
 
+#define BITS_PER_BYTE		8
 #define BIT(n)			(1U << (n))
 #define ALIGN(n, to)		(((n) + (to) - 1) / (to) * (to))
 #define min(a, b)		((a) < (b) ? (a) : (b))
@@ -33,6 +34,8 @@ typedef int32_t s32;
 
 #define READ_ONCE(place)		(place)
 #define WRITE_ONCE(place, value)	((place) = (value))
+#define smp_store_mb			WRITE_ONCE
+#define smp_rmb()
 #define smp_load_acquire(at)		(*(at))
 #define cmpxchg(at, old, value)		(*(at) = (value))
 #define rcu_dereference(pointer)	(pointer)
@@ -43,6 +46,8 @@ typedef int32_t s32;
 
 #define HZ			100
 #define time_after_eq(a, b)	((long)((a) - (b)) >= 0)
+#define get_jiffies_64()	jiffies
+#define div_u64(a, b)		((a) / (b))
 extern unsigned long jiffies;
 u32 get_random_u32(void);
 
@@ -50,6 +55,11 @@ typedef int atomic_t, refcount_t;
 #define atomic_read(at)		(*(at))
 #define atomic_inc(at)		(++*(at))
 #define atomic_dec(at)		(--*(at))
+#define atomic_add(n, at)	(*(at) += (n))
+#define atomic_add_return	atomic_add
+#define atomic_sub(n, at)	(*(at) -= (n))
+#define atomic_xchg(at, value)	({ int was = *(at); *(at) = (value); was; })
+#define atomic_dec_if_positive(at)	(*(at) > 0 ? --*(at) : -1)
 #define refcount_inc(at)	(++*(at))
 #define atomic_try_cmpxchg(at, old, value)	(*(at) = (value), true)
 
@@ -108,24 +118,14 @@ OPAQUE(ratelimit_state);
 OPAQUE(rb_node);
 OPAQUE(rb_root);
 OPAQUE(rcu_head);
-OPAQUE(rhash_head);
-OPAQUE(rhashtable);
 OPAQUE(u64_stats_sync);
 OPAQUE(work_struct);
 struct net;
 
 #define net_generic(net, id)		NULL
 #define hlist_for_each_entry_rcu(item, ...)	for ((item) = NULL; (item);)
-#define queue_delayed_work(...)
+#define queue_delayed_work(queue, work, delay)	((void)(delay))
 #define mod_delayed_work(...)
 #define flush_delayed_work(work)
-
-struct rhashtable_iter {
-	size_t next;
-};
-
-#define rhashtable_walk_enter(table, iter)	((iter)->next = 0)
-#define rhashtable_walk_stop(iter)
-#define rhashtable_walk_exit(iter)
 
 #endif

@@ -78,7 +78,7 @@ TEST(tracking_goes_on_after_lost_segments)
 	assert_state(nat, CLOSING);
 	request(direct, segment(A, CLIENT_SEQ + 5000, BACKEND_SEQ + 5000, 10));
 	request(direct, segment(FA, CLIENT_SEQ + (1U << 30), BACKEND_SEQ + 5000, 0));
-	assert_state(direct, CLOSED);
+	assert_false(ringlb_flow_is_open(direct));
 }
 
 /* Each run goes on from its own last segment half of the time, as a forger can. */
@@ -154,10 +154,10 @@ TEST(a_direct_flow_follows_a_reused_port_only_after_a_long_silence)
 	request(flow, segment(A, 1U << 29, FORGED, 0));
 	request(flow, segment(FA, 1U << 29, FORGED, 0));
 	assert_state(flow, ESTABLISHED);
-	wait_seconds(60);
+	wait_seconds(61);
 	request(flow, segment(A, 1U << 29, FORGED, 0));
 	request(flow, segment(FA, 1U << 29, FORGED, 0));
-	assert_state(flow, CLOSED);
+	assert_false(ringlb_flow_is_open(flow));
 }
 
 static struct ringlb_flow *successor(struct ringlb_flow *old, u32 seq, u32 backend)

@@ -12,6 +12,7 @@ struct ringlb_service service;
 struct ringlb_lineup lineup;
 struct ringlb_backend backends[BACKENDS];
 u32 warmth;
+struct news news;
 
 static struct CMUnitTest tests[MAX_TESTS];
 static size_t test_count;
@@ -53,15 +54,28 @@ void ringlb_flow_free(struct ringlb_flow *flow)
 {
 }
 
-void ringlb_flow_walk_start(struct rhashtable_iter *iter)
+void ringlb_table_fit(struct ringlb_net *rn)
 {
 }
 
-struct ringlb_flow *ringlb_flow_walk(struct rhashtable_iter *iter)
+bool ringlb_walk_batch(struct ringlb_net *rn, struct ringlb_walk *walk, ringlb_visit_fn *visit,
+		       void *arg)
 {
-	while (iter->next < flow_count && is_removed(flows[iter->next]))
-		iter->next++;
-	return iter->next < flow_count ? flows[iter->next++] : NULL;
+	for (size_t i = 0; i < flow_count; i++)
+		if (!is_removed(flows[i]))
+			visit(rn, flows[i], arg);
+	return false;
+}
+
+bool ringlb_news_post(struct ringlb_net *rn, const struct ringlb_record *record)
+{
+	if (!news.room)
+		return false;
+	news.room--;
+	news.ended += record->ended;
+	news.shared += !record->ended;
+	news.last = *record;
+	return true;
 }
 
 bool is_removed(const struct ringlb_flow *flow)
@@ -74,10 +88,15 @@ u64 counted(enum ringlb_counter counter)
 	return net.stats->value[counter];
 }
 
+static bool age(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)
+{
+	return ringlb_flow_age(rn, flow);
+}
+
 void wait_seconds(u32 seconds)
 {
 	jiffies += (unsigned long)seconds * HZ;
-	ringlb_flows_sweep(&net, ringlb_flow_age);
+	ringlb_flows_sweep(&net, age);
 }
 
 struct ringlb_segment segment(u8 flags, u32 seq, u32 ack, u32 length)
@@ -109,6 +128,7 @@ struct ringlb_flow *flow_of(enum ringlb_mode mode, const struct ringlb_segment *
 
 	ringlb_backend_open(flow->backend);
 	net.entries++;
+	flow->shard = get_random_u32() % SHARDS;
 	shard = ringlb_flow_shard(&net, flow);
 	spin_lock(&shard->lock);
 	ringlb_flow_enter_locked(&net, flow);
@@ -167,6 +187,7 @@ static struct ringlb_stats *stats_of(size_t count)
 static int start_test(void **state)
 {
 	draws = 0;
+	news = (struct news){ .room = UINT32_MAX };
 	/* Its low 32 bits wrap within the test's first minute. */
 	jiffies = 0U - 30U * HZ;
 	net = (struct ringlb_net){

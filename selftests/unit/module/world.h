@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "flow/expire.h"
+#include "flow/news.h"
 #include "flow/track.h"
 
 #define BACKENDS	8
@@ -35,6 +36,15 @@ enum {
 #define CLIENT_SEQ	0xfffffff0U
 #define BACKEND_SEQ	0x7ffffff0U
 
+/* What the peers have been told. */
+struct news {
+	u32 room;
+	u32 shared;
+	u32 ended;
+	struct ringlb_record last;
+};
+
+extern struct news news;
 extern struct ringlb_net net;
 extern struct ringlb_service service;
 extern struct ringlb_lineup lineup;

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/etherdevice.h>
+#include <linux/if_arp.h>
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
+#include <net/arp.h>
+#include <net/ndisc.h>
+
+#include "datapath/colocated.h"
+
+static bool is_backend(const struct ringlb_lineup *lineup, const __be32 *addr, unsigned int words)
+{
+	const struct ringlb_host *host = ringlb_host_find(lineup->service->vip->rn, addr, words);
+	const struct ringlb_backend *backend;
+
+	if (host)
+		hlist_for_each_entry_rcu(backend, &host->backends, host_node)
+			if (backend->service == lineup->service)
+				return true;
+	return false;
+}
+
+static bool has_backend_ipv4(const struct ringlb_lineup *lineup, const struct net_device *dev)
+{
+	const struct in_device *in_dev = __in_dev_get_rcu(dev);
+	const struct in_ifaddr *ifa;
+
+	if (in_dev)
+		in_dev_for_each_ifa_rcu(ifa, in_dev)
+			if (is_backend(lineup, &ifa->ifa_local, RINGLB_IPV4_WORDS))
+				return true;
+	return false;
+}
+
+static bool has_backend_ipv6(const struct ringlb_lineup *lineup, const struct net_device *dev)
+{
+	const struct inet6_dev *idev = __in6_dev_get(dev);
+	const struct inet6_ifaddr *ifa;
+
+	if (idev)
+		list_for_each_entry_rcu(ifa, &idev->addr_list, if_list)
+			if (is_backend(lineup, ifa->addr.s6_addr32, RINGLB_IPV6_WORDS))
+				return true;
+	return false;
+}
+
+/* A tunnel that has one far end is a link, by which clients may come. */
+static bool unwraps_for_anyone(const struct net_device *dev)
+{
+	return (dev->type == ARPHRD_TUNNEL || dev->type == ARPHRD_TUNNEL6 ||
+		dev->type == ARPHRD_SIT) && !(dev->flags & IFF_POINTOPOINT);
+}
+
+/* For a direct service: has it a backend on this host, which another balancer reaches by @in? */
+bool ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct net_device *in)
+{
+	const struct net_device *dev;
+
+	if (!ringlb_mode_is_tunnel(lineup->opts.mode))
+		return ringlb_is_ipv4(lineup->opts.addr.words) ? has_backend_ipv4(lineup, in) :
+								 has_backend_ipv6(lineup, in);
+	if (likely(!unwraps_for_anyone(in)))
+		return false;
+	for_each_netdev_rcu(dev_net(in), dev)
+		if (has_backend_ipv4(lineup, dev) || has_backend_ipv6(lineup, dev))
+			return true;
+	return false;
+}
+
+static const struct neighbour *resolved(const struct ringlb_addr *addr, struct net_device *dev)
+{
+	const struct neighbour *neigh = ringlb_is_ipv4(addr->words) ?
+		__ipv4_neigh_lookup_noref(dev, (__force u32)addr->word[0]) :
+		__ipv6_neigh_lookup_noref(dev, addr->word);
+
+	return neigh && READ_ONCE(neigh->nud_state) & NUD_VALID ? neigh : NULL;
+}
+
+static bool has_mac(const struct ringlb_addr *addr, struct net_device *dev, const u8 *mac)
+{
+	const struct neighbour *neigh = resolved(addr, dev);
+	u8 known[MAX_ADDR_LEN];
+
+	if (!neigh)
+		return false;
+	neigh_ha_snapshot(known, neigh, dev);
+	return ether_addr_equal_unaligned(known, mac);
+}
+
+/* A backend has the VIP itself, so it sends a frame for the VIP only as a balancer. */
+static bool comes_from_backend(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+{
+	const struct ringlb_member *member;
+	const struct sk_buff *skb = pkt->skb;
+
+	if (pkt->in->type != ARPHRD_ETHER || !skb_mac_header_was_set(skb) ||
+	    skb_mac_header_len(skb) < ETH_HLEN)
+		return false;
+	ringlb_for_each_member(member, lineup)
+		if (has_mac(&member->addr, pkt->in, eth_hdr(skb)->h_source))
+			return true;
+	return false;
+}
+
+/* Then the packet is for this host's own server, and needs no flow. */
+bool ringlb_is_balanced_already(const struct ringlb_packet *pkt,
+				const struct ringlb_lineup *lineup)
+{
+	return pkt->in && ringlb_may_be_colocated(lineup, pkt->in) &&
+	       (ringlb_mode_is_tunnel(lineup->opts.mode) || comes_from_backend(pkt, lineup));
+}
+
+/*
+ * Could the packet have come from @backend, whose link address is not known yet? Then it
+ * goes back there and comes again, and its flow must ask once more.
+ */
+bool ringlb_may_bounce(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup,
+		       const struct ringlb_backend *backend)
+{
+	return lineup->opts.mode == RINGLB_MODE_DR && !resolved(&backend->addr, pkt->in) &&
+	       ringlb_may_be_colocated(lineup, pkt->in);
+}
