@@ -9,8 +9,9 @@
  *	Sends COUNT copies of PACKET, each with a few bytes of its headers changed.
  * fuzz_netlink NS SEED COUNT SERVICE
  *	Stages COUNT damaged copies of SERVICE and commits them, and after each sends
- *	a damaged request of another kind. Answers "COMMITTED REFUSED SILENT", the
- *	last being refusals that came with no sentence.
+ *	records of flows and a damaged request of another kind.
+ *	Answers "COMMITTED REFUSED SILENT", the last being refusals that came with no
+ *	sentence.
  */
 #include <linux/genetlink.h>
 #include <stdlib.h>
@@ -148,6 +149,39 @@ static struct nlmsghdr *other_request(const struct nlattr *service)
 	return message;
 }
 
+/* A record of one of the service's flows, from a few clients, so that records meet. */
+static struct nlmsghdr *record_request(const struct nlattr *service)
+{
+	struct attrs of_service = genl_nested(service), of_backend = genl_nested(mnl_attr_next(service));
+	const struct nlattr *backend = of_backend.of[RINGLB_A_BACKEND_ADDR];
+	const struct nlattr *vip = of_service.of[RINGLB_A_SERVICE_ADDR];
+	struct nlmsghdr *message = genl_message(RINGLB_CMD_PUT_FLOWS, 0);
+	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_FLOW);
+	const struct {
+		__u16 addr_type;
+		const struct nlattr *addr;
+		__u16 port;
+	} ends[] = {
+		{ RINGLB_A_FLOW_CLIENT_ADDR, backend, below(4) },
+		{ RINGLB_A_FLOW_VIRTUAL_ADDR, vip, genl_number(of_service.of[RINGLB_A_SERVICE_PORT]) },
+		{ RINGLB_A_FLOW_BACKEND_ADDR, backend, genl_number(of_backend.of[RINGLB_A_BACKEND_PORT]) },
+		{ RINGLB_A_FLOW_SOURCE_ADDR, below(2) ? vip : backend, below(4) },
+	};
+
+	mnl_attr_put_u8(message, RINGLB_A_FLOW_PROTOCOL,
+			genl_number(of_service.of[RINGLB_A_SERVICE_PROTOCOL]));
+	for (size_t i = 0; i < sizeof(ends) / sizeof(*ends); i++) {
+		mnl_attr_put(message, ends[i].addr_type, mnl_attr_get_payload_len(ends[i].addr),
+			     mnl_attr_get_payload(ends[i].addr));
+		mnl_attr_put_u16(message, ends[i].addr_type + 1, ends[i].port);
+	}
+	mnl_attr_put_u8(message, RINGLB_A_FLOW_STATE, below(RINGLB_FLOW_CLOSED + 1));
+	if (below(2))
+		mnl_attr_put(message, below(4) ? RINGLB_A_FLOW_HINT : RINGLB_A_FLOW_ENDED, 0, "");
+	mnl_attr_nest_end(message, nest);
+	return message;
+}
+
 COMMAND(fuzz_netlink)
 {
 	struct nlattr attrs[1024] = {};
@@ -180,6 +214,9 @@ COMMAND(fuzz_netlink)
 
 		genl_message(RINGLB_CMD_BEGIN, 0);
 		genl_call(NULL, NULL);
+		record_request(attrs);
+		send_message(&tally);
+		send_damaged(record_request(attrs), &tally);
 		send_damaged(other_request(attrs), &tally);
 	}
 	say("%lu %lu %lu", tally.committed, tally.refused, tally.silent);
