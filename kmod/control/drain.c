@@ -19,10 +19,14 @@ static void report_drained(struct ringlb_net *rn)
 	}
 }
 
-/* It has been reported as drained. */
+/* It has been reported as drained. But a peer's flows on it may yet fail over to this host. */
 static bool has_left(const struct ringlb_member *member)
 {
-	return member->leaving && list_empty(&member->backend->drain_node);
+	const struct ringlb_backend *backend = member->backend;
+
+	return member->leaving && list_empty(&backend->drain_node) &&
+	       (!backend->host->rn->sharing || !member->deadline ||
+		time_after_eq64(get_jiffies_64(), member->deadline));
 }
 
 /* A partial put that deletes the backends that have left. */
@@ -93,13 +97,13 @@ static int commit_departures(struct ringlb_net *rn, struct ringlb_change *change
 	return err;
 }
 
-/* One change, like an operator's. Only a lack of memory can fail it, so it is tried again. */
+/* One change, like an operator's. It is tried again if memory is short or a deadline awaited. */
 static void delete_leavers(struct ringlb_net *rn)
 {
 	struct ringlb_change *change = ringlb_change_alloc();
 	LIST_HEAD(drafts);
 
-	if (!change || commit_departures(rn, change, &drafts))
+	if (!change || commit_departures(rn, change, &drafts) || rn->sharing)
 		queue_delayed_work(system_unbound_wq, &rn->drain_work, HZ);
 	ringlb_journal_discard(&drafts);
 	ringlb_change_free(change);

@@ -116,6 +116,9 @@ static unsigned int retry(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 		flow = ringlb_open_for(pkt, &o);
 	if (!flow)
 		return ringlb_drop(pkt, o.failure);
+	/* Another CPU has moved it, for a copy of this SYN. */
+	if (!o.backend && ringlb_flow_was_abandoned(flow))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_BACKEND_GONE);
 	ringlb_track_packet(pkt, flow, RINGLB_REQUEST);
 	return forward(pkt, flow, lineup);
 }
@@ -203,7 +206,9 @@ unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 		if (lineup && !ringlb_direct_admits(pkt, flow, lineup, pkt->tuple.words))
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
 		if (lineup && unlikely(!pkt->vetted) && ringlb_is_balanced_already(pkt, lineup)) {
-			ringlb_flow_remove(pkt->rn, flow);
+			/* The other host's record is for the day when that host fails. */
+			if (!ringlb_flow_is_hint(flow))
+				ringlb_flow_remove(pkt->rn, flow);
 			return NF_ACCEPT;
 		}
 	}

@@ -164,13 +164,15 @@ static bool evict_rank(const struct search *search, enum ringlb_rank rank)
  */
 static bool few_are_unanswered(const struct search *search)
 {
-	u32 i, unanswered = 0, answered = 0;
+	u32 i, unanswered = 0, answered = 0, sampled = 0;
 
-	for (i = 0; i < min(search->rn->shard_mask + 1, NEAR_SHARDS); i++) {
+	for (i = 0; i <= search->rn->shard_mask && sampled < NEAR_SHARDS; i++) {
 		const struct ringlb_shard *shard = shard_at(search->rn, search->first_shard + i);
+		u32 before = unanswered + answered;
 
 		unanswered += READ_ONCE(shard->count[RINGLB_RANK_UNANSWERED]);
 		answered += READ_ONCE(shard->count[RINGLB_RANK_ANSWERED]);
+		sampled += unanswered + answered > before;
 	}
 	return unanswered <= answered / UNANSWERED_RESERVE;
 }
@@ -221,8 +223,12 @@ bool ringlb_evict_unsent(struct ringlb_net *rn, const struct ringlb_service *ser
 {
 	u32 i;
 
-	for (i = 0; i < min(rn->shard_mask + 1, NEAR_SHARDS); i++) {
-		if (evict_unsent_from(rn, shard_at(rn, shard + i), service)) {
+	/* They may have come in on any CPU. */
+	for (i = 0; i <= rn->shard_mask; i++) {
+		struct ringlb_shard *other = shard_at(rn, shard + i);
+
+		if (READ_ONCE(other->count[RINGLB_RANK_UNANSWERED]) &&
+		    evict_unsent_from(rn, other, service)) {
 			ringlb_count(rn, RINGLB_COUNT_EVICT_UNANSWERED);
 			return true;
 		}

@@ -25,6 +25,18 @@ static bool is_midstream(const struct ringlb_opening *o)
 	return o->origin != RINGLB_ORIGIN_PLACED && o->origin != RINGLB_ORIGIN_PINNED;
 }
 
+/* With snat, only this host sees the port of the REPLY key. */
+static bool can_remap(const struct ringlb_opening *o)
+{
+	return !is_midstream(o) || o->snat;
+}
+
+/* A peer's record takes no key from a flow that this host is opening, or from a check. */
+static u32 spared_by(const struct ringlb_opening *o)
+{
+	return unlikely(o->record) && o->record->hint ? RINGLB_UNSENT | RINGLB_PINNED : 0;
+}
+
 /* Another flow from this client port reaches the same backend, so this one gets a new port. */
 static noinline int remap_reply_key(struct ringlb_net *rn, struct ringlb_shard *shard,
 				    struct ringlb_key *key)
@@ -34,7 +46,7 @@ static noinline int remap_reply_key(struct ringlb_net *rn, struct ringlb_shard *
 
 	ringlb_words_copy(client.first, ringlb_tuple_addr(&key->tuple, RINGLB_DST),
 			  key->tuple.words);
-	err = ringlb_pool_allot(rn, shard, key, &client);
+	err = ringlb_pool_allot(rn, shard, key, &client, RINGLB_HINT);
 	if (!err)
 		ringlb_count(rn, RINGLB_COUNT_REMAPPED);
 	return err;
@@ -49,12 +61,14 @@ static bool contest(struct ringlb_net *rn, struct ringlb_flow *holder,
 		    const struct ringlb_opening *o)
 {
 	struct ringlb_shard *theirs = ringlb_flow_shard(rn, holder);
+	/* A flow that can have another port leaves the key to one that may be live. */
+	u32 spared = can_remap(o) ? RINGLB_UNSENT | RINGLB_HINT : 0;
 	bool opened;
 
 	spin_lock(&theirs->lock);
 	opened = ringlb_key_find(rn, o->request);
 	if (!opened)
-		ringlb_flow_displace_locked(rn, holder, is_midstream(o));
+		ringlb_flow_displace_locked(rn, holder, spared | spared_by(o));
 	spin_unlock(&theirs->lock);
 	return !opened;
 }
@@ -66,18 +80,20 @@ static noinline int contest_reply_key(struct ringlb_net *rn, struct ringlb_shard
 	__must_hold(&shard->lock)
 {
 	bool wanted;
+	int rounds;
 
-	spin_unlock(&shard->lock);
-	wanted = contest(rn, ringlb_key_flow(holder), o);
-	spin_lock(&shard->lock);
-	if (!wanted)
-		return -EEXIST;
-	if (!ringlb_key_insert(rn, key))
+	/* The second round is for another CPU that took the key for this flow after the first. */
+	for (rounds = 2; rounds && holder; rounds--) {
+		spin_unlock(&shard->lock);
+		wanted = contest(rn, ringlb_key_flow(holder), o);
+		spin_lock(&shard->lock);
+		if (!wanted)
+			return -EEXIST;
+		holder = ringlb_key_insert(rn, key);
+	}
+	if (!holder)
 		return 0;
-	if (ringlb_key_find(rn, o->request))
-		return -EEXIST;
-	/* With snat, only this host sees the port. */
-	return is_midstream(o) && !o->snat ? -EADDRINUSE : remap_reply_key(rn, shard, key);
+	return can_remap(o) ? remap_reply_key(rn, shard, key) : -EADDRINUSE;
 }
 
 static int insert_key(struct ringlb_net *rn, struct ringlb_key *key)
@@ -104,7 +120,7 @@ static int insert_keys(struct ringlb_net *rn, struct ringlb_shard *shard,
 
 	if (o->snat) {
 		err = ringlb_pool_allot(rn, shard, ringlb_flow_key(flow, RINGLB_KEY_RETURN),
-					o->snat);
+					o->snat, spared_by(o));
 		if (err)
 			goto remove_reply;
 	}

@@ -29,29 +29,30 @@ struct allotment {
 	struct ringlb_shard *shard;
 	struct ringlb_key *key;
 	u32 tries;	/* in each range of ports */
+	u32 spared;	/* flags of flows that are not displaced */
 	bool displacing;
 };
 
-/* A flow that is not open gives its keys up, and with @from_unsent so does an unsent one. */
-bool ringlb_flow_displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder,
-				 bool from_unsent)
+/* A flow that is unsent or not open gives its keys up, unless it has a flag of @spared. */
+bool ringlb_flow_displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder, u32 spared)
 {
-	if (ringlb_flow_is_open(holder) && !(from_unsent && ringlb_flow_is_unsent(holder)))
+	if (ringlb_flow_flags(holder) & spared ||
+	    (ringlb_flow_is_open(holder) && !ringlb_flow_is_unsent(holder)))
 		return false;
 	ringlb_flow_remove_locked(rn, holder);
 	return true;
 }
 
-static bool displace(struct ringlb_net *rn, struct ringlb_shard *mine, struct ringlb_flow *holder)
+static bool displace(const struct allotment *a, struct ringlb_flow *holder)
 {
-	struct ringlb_shard *theirs = ringlb_flow_shard(rn, holder);
+	struct ringlb_shard *theirs = ringlb_flow_shard(a->rn, holder);
 	bool gone;
 
-	if (theirs == mine)
-		return ringlb_flow_displace_locked(rn, holder, true);
+	if (theirs == a->shard)
+		return ringlb_flow_displace_locked(a->rn, holder, a->spared);
 	if (!spin_trylock(&theirs->lock))
 		return false;
-	gone = ringlb_flow_displace_locked(rn, holder, true);
+	gone = ringlb_flow_displace_locked(a->rn, holder, a->spared);
 	spin_unlock(&theirs->lock);
 	return gone;
 }
@@ -62,7 +63,7 @@ static bool try_port(const struct allotment *a, u16 port)
 
 	a->key->tuple.port[RINGLB_DST] = htons(port);
 	holder = ringlb_key_insert(a->rn, a->key);
-	if (holder && a->displacing && displace(a->rn, a->shard, ringlb_key_flow(holder)))
+	if (holder && a->displacing && displace(a, ringlb_key_flow(holder)))
 		holder = ringlb_key_insert(a->rn, a->key);
 	return !holder;
 }
@@ -153,9 +154,9 @@ static int try_addresses(const struct allotment *a, const struct ringlb_pool *po
  * held.
  */
 int ringlb_pool_allot(struct ringlb_net *rn, struct ringlb_shard *shard, struct ringlb_key *key,
-		      const struct ringlb_pool *pool)
+		      const struct ringlb_pool *pool, u32 spared)
 {
-	struct allotment a = { rn, shard, key, PORT_TRIES / min(pool->addrs, ADDR_TRIES) };
+	struct allotment a = { rn, shard, key, PORT_TRIES / min(pool->addrs, ADDR_TRIES), spared };
 	int err = try_addresses(&a, pool);
 
 	if (err != -EADDRNOTAVAIL)

@@ -25,9 +25,8 @@ static inline void ringlb_pool_of_range(struct ringlb_pool *pool, const struct r
 	pool->addrs = 1 + ntohl(opts->snat_last.word[low]) - ntohl(pool->first[low]);
 }
 
-bool ringlb_flow_displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder,
-				 bool from_unsent);
+bool ringlb_flow_displace_locked(struct ringlb_net *rn, struct ringlb_flow *holder, u32 spared);
 int ringlb_pool_allot(struct ringlb_net *rn, struct ringlb_shard *shard, struct ringlb_key *key,
-		      const struct ringlb_pool *pool);
+		      const struct ringlb_pool *pool, u32 spared);
 
 #endif /* _RINGLB_POOL_H */

@@ -31,4 +31,9 @@ static inline bool ringlb_retry_applies(const struct ringlb_flow *flow)
 	return (ringlb_flow_flags(flow) & (RINGLB_MAY_MOVE | settled)) == RINGLB_MAY_MOVE;
 }
 
+static inline bool ringlb_flow_was_abandoned(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_REMOVED);
+}
+
 #endif /* _RINGLB_RETRY_H */

@@ -211,7 +211,9 @@ static noinline void synchronize(struct ringlb_net *rn, struct ringlb_flow *flow
 	}
 	WRITE_ONCE(flow->strays, 0);
 	ringlb_track_start(flow->sender, seg, dir);
-	ringlb_flow_update(rn, flow, learned, RINGLB_UNSYNCED);
+	/* This FIN may be the one that the record knew of, sent again. */
+	ringlb_flow_update(rn, flow, learned,
+			   RINGLB_UNSYNCED | (learned & RINGLB_CLOSING ? RINGLB_HALF_CLOSED : 0));
 }
 
 /* For a check or a hint. The packet makes a hint this host's flow. */

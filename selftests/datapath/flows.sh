@@ -184,6 +184,20 @@ traffic_keeps_a_flow_alive() {
 	counted placed=1 expired=0
 }
 
+# The host's own routing sends the VIP out of the back, so that it shows what is left to it.
+adopt_pass_takes_only_new_connections() {
+	service tcp
+	ctl service set web adopt pass
+	flow tcp
+	send_request 10
+	sees back "tcp $from $via $words ttl 63"
+	act send front "icmp too-big $client $vip mtu 1300 quoting tcp $via $from A 5000 1010"
+	sees back "icmp too-big $client $vip mtu 1300 quoting tcp $via $from"
+	answers 0 info lb entries
+	establish
+	counted placed=1 adopted=0
+}
+
 adoption_ignores_draining() {
 	local old
 
@@ -322,14 +336,18 @@ each_family_fast an_idle_flow_expires_and_is_adopted udp
 each_family an_idle_flow_expires_and_is_adopted tcp
 add_case 4 1 'fast path' traffic_keeps_a_flow_alive
 each_family adoption_ignores_draining
+each_way adopt_pass_takes_only_new_connections
 each_way a_deleted_backend_resets_its_senders_and_is_not_leaked
 each_way udp_leaves_a_deleted_backend_at_once
 for_tcp_and_udp each_way an_empty_service_refuses
 each_family a_reset_is_not_refused
 each_way a_closed_flow_gives_up_its_port
-each_way two_cpus_make_one_flow tcp
-each_family two_cpus_make_one_flow udp
-each_family two_cpus_make_one_flow_with_snat udp
+# Only a guest of User-Mode Linux has one.
+if (($(nproc) > 1)); then
+	each_way two_cpus_make_one_flow tcp
+	each_family two_cpus_make_one_flow udp
+	each_family two_cpus_make_one_flow_with_snat udp
+fi
 # Last, since they use up the allowance.
 add_case 4 0 IPv4 refusals_are_rate_limited tcp
 add_case 6 0 IPv6 refusals_are_rate_limited udp

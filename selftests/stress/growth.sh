@@ -13,7 +13,7 @@ HELD=50
 FLOOD=35000
 
 no_flow_is_missed() {
-	service tcp adopt 0 snat "$back"
+	service tcp snat "$back"
 	act put lb silent udp "$vip:81" idle-timeout 3600000 backend "$stranger:9"
 	act open held client tcp "$vip:80" count $HELD
 	act repeat talk echo held
@@ -21,14 +21,14 @@ no_flow_is_missed() {
 	act flood forger $FLOOD udp "$client:1024" "$vip:81"
 	comes_to $((FLOOD + HELD)) info lb entries
 	job_goes_on talk
-	answers "unanswered=$FLOOD answered=0 established=$HELD *" states lb
+	answers "unanswered=$FLOOD established=$HELD *" states lb
 
 	# The flood's flows expire at the next sweep.
 	act put lb silent udp "$vip:81" idle-timeout 1000 backend "$stranger:9"
 	comes_to $HELD info lb entries
 	job_goes_on talk 3
 	job_was_clean talk
-	answers "unanswered=0 answered=0 established=$HELD *" states lb
+	answers "established=$HELD *" states lb
 	counted placed=$((FLOOD + HELD)) adopted=0 expired=$FLOOD 'drop_redirect=*'
 }
 

@@ -164,3 +164,14 @@ TEST(a_syn_does_not_move_a_hint)
 	assert_false(ringlb_supersedes(hint(NAT), &syn, &lineup));
 	assert_false(ringlb_supersedes(hint(DR), &syn, &lineup));
 }
+
+TEST(a_fin_that_is_sent_again_does_not_close_a_restored_flow)
+{
+	struct ringlb_flow *flow = hint(NAT);
+
+	ringlb_flow_update(&net, flow, RINGLB_HALF_CLOSED, 0);
+	reply(flow, segment(FA, BACKEND_SEQ, CLIENT_SEQ, 0));
+	assert_int_equal(ringlb_flow_state(flow), RINGLB_FLOW_CLOSING);
+	request(flow, segment(FA, CLIENT_SEQ, BACKEND_SEQ + 1, 0));
+	assert_int_equal(ringlb_flow_state(flow), RINGLB_FLOW_CLOSED);
+}
