@@ -87,17 +87,24 @@ static bool has_mac(const struct ringlb_addr *addr, struct net_device *dev, cons
 	return ether_addr_equal_unaligned(known, mac);
 }
 
+static const u8 *sender_mac(const struct ringlb_packet *pkt)
+{
+	const struct sk_buff *skb = pkt->skb;
+
+	if (!pkt->in || pkt->in->type != ARPHRD_ETHER || !skb_mac_header_was_set(skb) ||
+	    skb_mac_header_len(skb) < ETH_HLEN)
+		return NULL;
+	return eth_hdr(skb)->h_source;
+}
+
 /* A backend has the VIP itself, so it sends a frame for the VIP only as a balancer. */
 static bool comes_from_backend(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
 {
 	const struct ringlb_member *member;
-	const struct sk_buff *skb = pkt->skb;
+	const u8 *mac = sender_mac(pkt);
 
-	if (pkt->in->type != ARPHRD_ETHER || !skb_mac_header_was_set(skb) ||
-	    skb_mac_header_len(skb) < ETH_HLEN)
-		return false;
 	ringlb_for_each_member(member, lineup)
-		if (has_mac(&member->addr, pkt->in, eth_hdr(skb)->h_source))
+		if (mac && has_mac(&member->addr, pkt->in, mac))
 			return true;
 	return false;
 }
@@ -110,13 +117,37 @@ bool ringlb_is_balanced_already(const struct ringlb_packet *pkt,
 	       (ringlb_mode_is_tunnel(lineup->opts.mode) || comes_from_backend(pkt, lineup));
 }
 
-/*
- * Could the packet have come from @backend, whose link address is not known yet? Then it
- * goes back there and comes again, and its flow must ask once more.
- */
-bool ringlb_may_bounce(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup,
-		       const struct ringlb_backend *backend)
+static u32 sender_hash(const struct ringlb_packet *pkt)
 {
-	return lineup->opts.mode == RINGLB_MODE_DR && !resolved(&backend->addr, pkt->in) &&
-	       ringlb_may_be_colocated(lineup, pkt->in);
+	const u8 *mac = sender_mac(pkt);
+
+	return mac ? jhash(mac, ETH_ALEN, 0) : 0;
+}
+
+/*
+ * The packet may have come from the flow's own backend, if that one's link address is not
+ * known yet. Then it goes back there and comes again. So the flow keeps who sent it in place
+ * of an epoch, which also has its next packet examined afresh.
+ */
+void ringlb_note_doubtful_sender(const struct ringlb_packet *pkt, struct ringlb_flow *flow,
+				 const struct ringlb_lineup *lineup)
+{
+	if (lineup->opts.mode == RINGLB_MODE_DR && !resolved(&flow->backend->addr, pkt->in) &&
+	    ringlb_may_be_colocated(lineup, pkt->in))
+		WRITE_ONCE(flow->direct.epoch, sender_hash(pkt));
+}
+
+/* As ringlb_is_balanced_already(), for a packet that has a direct flow and is not vetted. */
+bool ringlb_flow_was_balanced_already(const struct ringlb_packet *pkt, struct ringlb_flow *flow,
+				      const struct ringlb_lineup *lineup)
+{
+	if (!ringlb_is_balanced_already(pkt, lineup))
+		return false;
+	/* The other host's record is for the day when that host fails. */
+	if (ringlb_flow_is_hint(flow))
+		return true;
+	if (READ_ONCE(flow->direct.epoch) != sender_hash(pkt))
+		return false;
+	ringlb_flow_remove(pkt->rn, flow);
+	return true;
 }

@@ -11,7 +11,9 @@
 bool ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct net_device *in);
 bool ringlb_is_balanced_already(const struct ringlb_packet *pkt,
 				const struct ringlb_lineup *lineup);
-bool ringlb_may_bounce(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup,
-		       const struct ringlb_backend *backend);
+void ringlb_note_doubtful_sender(const struct ringlb_packet *pkt, struct ringlb_flow *flow,
+				 const struct ringlb_lineup *lineup);
+bool ringlb_flow_was_balanced_already(const struct ringlb_packet *pkt, struct ringlb_flow *flow,
+				      const struct ringlb_lineup *lineup);
 
 #endif /* _RINGLB_COLOCATED_H */

@@ -128,9 +128,9 @@ static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_back
 	if (!ringlb_hop_by_packet(pkt, backend, lineup->opts.mark, hop, &as_backend))
 		return false;
 	if (flow && pkt->in) {
-		if (!ringlb_route_is_local(hop->dst) && ringlb_may_bounce(pkt, lineup, backend))
-			as_backend = false;
 		WRITE_ONCE(flow->direct.epoch, as_backend ? epoch : ~epoch);
+		if (!ringlb_route_is_local(hop->dst))
+			ringlb_note_doubtful_sender(pkt, flow, lineup);
 		/* The fast path then leaves the packets of a backend on this host alone. */
 		WRITE_ONCE(flow->ifindex, ringlb_route_is_local(hop->dst) ? -pkt->in->ifindex :
 									    pkt->in->ifindex);

@@ -205,12 +205,9 @@ unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 			return forward_former(pkt, flow);
 		if (lineup && !ringlb_direct_admits(pkt, flow, lineup, pkt->tuple.words))
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
-		if (lineup && unlikely(!pkt->vetted) && ringlb_is_balanced_already(pkt, lineup)) {
-			/* The other host's record is for the day when that host fails. */
-			if (!ringlb_flow_is_hint(flow))
-				ringlb_flow_remove(pkt->rn, flow);
+		if (lineup && unlikely(!pkt->vetted) &&
+		    ringlb_flow_was_balanced_already(pkt, flow, lineup))
 			return NF_ACCEPT;
-		}
 	}
 	if (unlikely(!lineup || pkt->malformed || ringlb_supersedes(flow, &pkt->tcp, lineup))) {
 		/* The next flow may have another backend, and so another route. */

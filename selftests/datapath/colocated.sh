@@ -23,6 +23,9 @@ balances() {
 what_one_has_balanced_the_other_serves() {
 	protocol=$1
 	use_carrier "${@:2}"
+	# They have not met yet.
+	batch web1 'neighbour flush all'
+	batch web2 'neighbour flush all'
 	balances web1 'state 1' ''
 	balances web2 '' 'state 1'
 	act open web client "$protocol" "$vip:80" count $FLOWS
@@ -49,12 +52,12 @@ checks_do_not_bounce() {
 		run ringctl -n $ns apply - <<-EOT
 			service web tcp $vip:80 mode $mode check tcp interval 100ms
 			backend ${backend[1]}
-			backend ${backend[2]}
+			backend ${backend[2]} health down
 		EOT
 	done
 	# web2 would send everything back.
 	run ringctl -n web2 backend drain web "${backend[2]}"
-	act mark_down web1 web "${backend[2]}"
+	answers '0 1' stats web1 web health
 	launch ringd web1 ringd --metrics off
 	comes_to '0 0' stats web1 web health
 }
