@@ -62,6 +62,8 @@ static void judge(CURL *curl, CURLcode result)
 			    "cannot read the system's authorities; install ca-certificates");
 	else if (result == CURLE_PEER_FAILED_VERIFICATION && *transfer->error)
 		attempt_end(attempt, OUTCOME_FAILED, transfer->error);
+	else if (result == CURLE_UNSUPPORTED_PROTOCOL)
+		attempt_end(attempt, OUTCOME_FAILED, "the answer is not HTTP/1");
 	else if (number)
 		attempt_end_errno(attempt, (int)number);
 	else
