@@ -52,21 +52,21 @@ each_kind_of_check_tells_good_from_bad() {
 		"plain backend $good:80 is down *SSL*"; do
 		eventually log_has ringd "ringd: service $line"
 	done
-	never_logged ringd "*service @(tcp|http|https|moved|endless|udp) backend $good*"
+	never_logged ringd "*service @(tcp|http|https|moved|endless|udp) backend $good* is down*"
 }
 
 # nginx numbers its connections, so the status in the log shows which check decided.
 rise_and_fall_count_checks_in_a_row() {
 	local status number=0 script=''
 
-	for status in 500 500 200 500 500 200 500 500 503 200 200 200 500 200 200 200 204; do
+	for status in 201 500 500 200 500 500 200 500 500 503 200 200 200 500 200 200 200 204; do
 		script+="if (\$connection = $((++number))) { return $status; } "
 	done
 	start_nginx web1 "location = /script { $script return 200; }"
+	start_ringd
 	apply "service web tcp $vip:80 check http /script ${QUICK% rise*} rise 4 fall 3" \
 		"backend ${backend[1]}"
-	start_ringd
-	eventually log_has ringd '* is up *'
+	eventually log_has ringd '* is up after 4 *'
 	expect "the log" "$(<"$SCRATCH/ringd.log")" \
 		'*down after 3 http checks: status 503?ringd: * is up after 4 http checks: status 204*'
 	never_logged ringd '*status @(200|500)'
@@ -357,10 +357,11 @@ many() {
 }
 
 starts_are_spread_over_the_interval() {
-	local lines=("service web tcp $vip:80 vnodes 1 check tcp interval 10m") before start
+	local lines=("service web tcp $vip:80 vnodes 1") before start
 
 	many 4 600
 	apply "${lines[@]}"
+	ctl service set web check tcp interval 10m
 	act snmp web3 Tcp PassiveOpens
 	before=$REPLY
 	clock
@@ -409,7 +410,7 @@ five_thousand_backends_are_judged_rightly() {
 	note "4,500 checks passed in $((REPLY - start)) ms"
 	eventually total_is hung health 500
 	total_is web health 0 || fail "$REPLY sound backends are down"
-	never_logged ringd '*@(is not checked|waiting for descriptors|service web)*'
+	never_logged ringd '*@(is not checked|waiting for descriptors|service web*down)*'
 	open=("/proc/${pids[ringd]}/fd/"*)
 	holds "${#open[@]} < 1000"
 }

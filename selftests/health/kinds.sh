@@ -16,22 +16,18 @@ AUTHORITIES=/etc/ssl/certs/ca-certificates.crt
 #
 #	up|down | PATTERN of the reason | tcp|udp | BACKEND | the words after 'check'
 #
-# Each backend starts in the other state, so only a check can bring it to this one.
+# Each backend starts as 'checking', so only a check can bring it to either state.
 verdicts() {
-	local health reason protocol at check lines=() wanted=() downs=() line number=0
+	local health reason protocol at check lines=() wanted=() line number=0
 
 	while IFS='|' read -r health reason protocol at check; do
 		[[ $check == *check-timeout* ]] || check+=" check-timeout ${PATIENCE}s"
-		lines+=("service s$((++number)) $protocol $vip:$number interval 2s rise 1 fall 1 check $check"
+		lines+=("service s$((++number)) $protocol $vip:$number interval 2s fall 1 check $check"
 			"backend $at")
 		wanted+=("ringd: service s$number backend $at is $health after 1 * check: $reason")
-		[[ $health == down ]] || downs+=("s$number $at")
-	done
-	apply "${lines[@]}"
-	for line in "${downs[@]}"; do
-		act mark_down lb "$line"
 	done
 	start_ringd "$@"
+	apply "${lines[@]}"
 	for line in "${wanted[@]}"; do
 		eventually log_has ringd "$line"
 	done
@@ -159,17 +155,20 @@ a_clean_close_sends_no_reset() {
 	comes_to "!($before)" snmp web1 Tcp EstabResets
 }
 
-# An address that the balancer has, and one that a neighbour holds.
+# An address that the balancer has, one that is routed to it, and one that a neighbour holds.
 checks_come_from_the_snat_address() {
-	local at=${backend[1]}:80 own floating
+	local at=${backend[1]}:80 own routed floating
 
 	host own 2 77
+	host routed 1 77
 	floating=${backend[3]}
 	defer batch lb "address del $own dev eth0"
 	batch lb "address add $own dev eth0 nodad preferred_lft 0"
 	start_nginx web1 "location = /source { return 200 \"\$remote_addr>\"; }"
 	verdicts <<-EOT
 		up|status 200|tcp|$at|http /source snat ${own//[][]/} check-expect ${own//[][]/}>
+		up|status 200|tcp|$at|http /source snat ${routed//[][]/} check-expect ${routed//[][]/}>
+		up|status 200|udp|${backend[1]}:9|http /source check-port 80 snat ${routed//[][]/} check-expect ${routed//[][]/}>
 		up|status 200|tcp|$at|http /source snat ${floating//[][]/} check-expect ${back//[][]/}>
 	EOT
 }

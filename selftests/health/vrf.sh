@@ -31,6 +31,7 @@ rig() {
 start_ringd() {
 	launch ringd lb setpriv --reuid 65534 --{inh-caps,ambient-caps,bounding-set}=-all,+net_admin \
 		ringd --metrics off
+	eventually log_has ringd 'ringd: following the*'
 }
 
 start_nginx() {
@@ -39,7 +40,7 @@ start_nginx() {
 	launch nginx web1 nginx -e stderr -c "$SCRATCH/nginx.conf"
 }
 
-# Both backends start down, so only a check that passes can bring web1 up.
+# Both backends start as 'checking', so only a check that passes can bring web1 up.
 checks_reach_the_backends_in_mode() {
 	local name where check file=''
 
@@ -52,13 +53,11 @@ checks_reach_the_backends_in_mode() {
 		http tcp_$vip:80 http /
 		udp udp_$vip:8080 udp send ping
 	EOT
+	start_ringd
 	ctl apply - <<<"$file"
 	expect "the advice" "$REPLY" '!(*no route*)'
 	for name in tcp http udp; do
-		act mark_down lb $name "${backend[1]}"
-	done
-	start_ringd
-	for name in tcp http udp; do
+		eventually log_has ringd "*service $name backend ${backend[1]//[][]/} is up*"
 		comes_to '0 1' stats lb $name health
 	done
 }

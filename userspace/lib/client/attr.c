@@ -194,6 +194,8 @@ void attr_put_query(struct nlmsghdr *message, const struct query *query)
 	mnl_attr_put_u16(message, RINGLB_A_CLIENT_PORT, query->client.port);
 	if (query->virtual_port)
 		mnl_attr_put_u16(message, RINGLB_A_VIRTUAL_PORT, query->virtual_port);
+	if (query->protocol)
+		mnl_attr_put_u8(message, RINGLB_A_PROTOCOL, query->protocol);
 }
 
 static size_t get_bytes(const struct nlattr *attribute, void *out, size_t size)
