@@ -93,13 +93,13 @@ static int read_way(const struct nlmsghdr *reply, void *context)
 	way->on_link = route->rtm_type == RTN_UNICAST && route->rtm_protocol == RTPROT_KERNEL;
 	way->local = route->rtm_type == RTN_LOCAL &&
 		     (!way->vrf.device || (table && mnl_attr_get_u32(table) == way->vrf.table));
-	return MNL_CB_OK;
+	return MNL_CB_STOP;
 }
 
-/* The kernel answers with an error where there is no route. */
+/* The kernel answers with one route, or with an error where there is none. */
 struct way routing_lookup(struct vrf vrf, const struct address *to, u32 mark)
 {
-	struct nlmsghdr *request = rtnetlink_start_route(RTM_GETROUTE, NLM_F_ACK, to);
+	struct nlmsghdr *request = rtnetlink_start_route(RTM_GETROUTE, 0, to);
 	struct rtmsg *route = mnl_nlmsg_get_payload(request);
 	struct way way = { .vrf = vrf };
 

@@ -14,7 +14,7 @@ int rtnetlink_open(struct error *err);
 struct nlmsghdr *rtnetlink_start(u16 type, u16 flags, size_t header_size);
 /* Likewise, with a struct rtmsg, about exactly the address @to if there is one. */
 struct nlmsghdr *rtnetlink_start_route(u16 type, u16 flags, const struct address *to);
-/* Sends the request, which has NLM_F_ACK or NLM_F_DUMP. Returns -1 with errno set. */
+/* Sends the request, and reads until an ack, the end of a dump or MNL_CB_STOP. -1 sets errno. */
 int rtnetlink_talk(const struct nlmsghdr *request, mnl_cb_t handle, void *context);
 
 #endif

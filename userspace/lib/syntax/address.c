@@ -22,7 +22,12 @@ static struct in6_addr as_ipv6(const struct address *address)
 
 int address_compare(const struct address *a, const struct address *b)
 {
-	return COMPARE(a->words, b->words) ?: memcmp(a->word, b->word, sizeof(a->word));
+	if (a->words != b->words)
+		return COMPARE(a->words, b->words);
+	for (unsigned int i = 0; i < a->words; i++)
+		if (a->word[i] != b->word[i])
+			return COMPARE(ntohl(a->word[i]), ntohl(b->word[i]));
+	return 0;
 }
 
 int address_family(const struct address *address)
