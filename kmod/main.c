@@ -3,26 +3,30 @@
 #include <net/genetlink.h>
 
 #include "control/netlink.h"
-#include "datapath/ingress.h"
+#include "datapath/auto.h"
+#include "datapath/devices.h"
+#include "datapath/xdp.h"
 #include "netns.h"
 
 static int __init ringlb_init(void)
 {
 	int err;
 
+	ringlb_auto_init();
 	err = ringlb_netns_register();
 	if (err)
 		return err;
-	err = ringlb_ingress_init();
+	err = ringlb_devices_init();
 	if (err)
 		goto unregister_netns;
 	err = ringlb_netlink_init();
 	if (err)
-		goto exit_ingress;
+		goto exit_devices;
+	ringlb_xdp_init();
 	return 0;
 
-exit_ingress:
-	ringlb_ingress_exit();
+exit_devices:
+	ringlb_devices_exit();
 unregister_netns:
 	ringlb_netns_unregister();
 	return err;
@@ -31,7 +35,7 @@ unregister_netns:
 static void __exit ringlb_exit(void)
 {
 	ringlb_netlink_exit();
-	ringlb_ingress_exit();
+	ringlb_devices_exit();
 	ringlb_netns_unregister();
 }
 

@@ -2,8 +2,8 @@
 /* The life of a namespace's state. */
 #include "control/drain.h"
 #include "core/stats.h"
+#include "datapath/devices.h"
 #include "datapath/hooks.h"
-#include "datapath/ingress.h"
 #include "datapath/sweep.h"
 #include "flow/expire.h"
 #include "flow/flow.h"

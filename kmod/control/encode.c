@@ -2,6 +2,7 @@
 /* Services and backends as attributes. */
 #include "control/encode.h"
 #include "control/options.h"
+#include "datapath/auto.h"
 
 void *ringlb_nl_dump_header(struct sk_buff *skb, struct netlink_callback *cb)
 {
@@ -60,6 +61,7 @@ int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineu
 		 nla_put_u64_64bit(skb, RINGLB_A_SERVICE_OVERFLOWS,
 				   service_overflows(lineup->service), RINGLB_A_SERVICE_PAD) ||
 		 put_flag_if(skb, RINGLB_A_SERVICE_SHARES_ALL, lineup->service->shares_all) ||
+		 nla_put_u8(skb, RINGLB_A_SERVICE_OBSTACLE, ringlb_auto_obstacle(lineup)) ||
 		 put_tier(skb, lineup->tier);
 	return ringlb_nl_end_nest(skb, nest, failed);
 }

@@ -2,10 +2,10 @@
 #include "control/encode.h"
 #include "control/flows.h"
 #include "control/rules.h"
+#include "datapath/shortcut.h"
 #include "flow/expire.h"
 #include "flow/news.h"
 #include "flow/sharing.h"
-#include "packet/ipsec.h"
 
 #define FLOW_ROOM	256	/* more than any flow's attributes */
 
@@ -61,8 +61,7 @@ static int put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const c
 	/* To an operator, the client's FIN closes a direct flow. */
 	if (select == RINGLB_SELECT_SHOWN && flow->is_direct && record.state == RINGLB_FLOW_CLOSING)
 		record.state = RINGLB_FLOW_CLOSED;
-	fast = lineup && lineup->opts.fastpath == RINGLB_FASTPATH_ON &&
-	       ringlb_flow_is_fast(flow) && !ringlb_ipsec_any(flow->backend->host->rn->net);
+	fast = ringlb_shortcut_is_taken(flow, lineup);
 	failed = !nest || nla_put_string(skb, RINGLB_A_FLOW_SERVICE, name) ||
 		 put_record(skb, &record) ||
 		 nla_put_u32(skb, RINGLB_A_FLOW_EXPIRES,

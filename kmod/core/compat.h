@@ -3,6 +3,7 @@
 #ifndef _RINGLB_COMPAT_H
 #define _RINGLB_COMPAT_H
 
+#include <linux/btf_ids.h>
 #include <net/genetlink.h>
 #include <net/inet_dscp.h>
 #include <net/route.h>
@@ -38,6 +39,12 @@ static inline void ringlb_flowi4_set_tos(struct flowi4 *fl, u8 tos)
 /* Older kernels test the commands' flag on multicast groups too. */
 #ifndef GENL_MCAST_CAP_NET_ADMIN
 #define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
+#endif
+
+/* From 6.9 on. XDP's frames have their IP headers at any address. */
+#if defined(BTF_KFUNCS_START) && defined(CONFIG_DEBUG_INFO_BTF_MODULES) && \
+	defined(CONFIG_NET_XGRESS) && defined(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS)
+#define RINGLB_HAVE_KFUNCS
 #endif
 
 #ifndef __flatten

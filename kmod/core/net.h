@@ -38,6 +38,8 @@ struct ringlb_net {
 	u32 max_flows;
 	bool sharing;			/* a daemon takes the news; see flow/sharing.h */
 	struct ringlb_table __rcu *table;
+	DECLARE_BITMAP(near_octets, 256);	/* the /8s in which the host has IPv4 networks */
+	u32 fastpath_on_count;		/* services; written under the lock */
 
 	/* Written by packets that open, close or are refused. */
 	atomic_t entries ____cacheline_aligned_in_smp;	/* and the shards' credit */
@@ -56,7 +58,7 @@ struct ringlb_net {
 	u32 generation;
 	struct rb_root services;	/* by name */
 	u32 service_count;
-	u32 fastpath_count;
+	u32 fastpath_count;		/* services that have it on or auto */
 	u32 flow_limit;			/* as configured; 0 is automatic */
 	u64 ring_limit;			/* likewise */
 	u64 ring_memory;

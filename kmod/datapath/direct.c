@@ -13,9 +13,9 @@ static unsigned int check_size(const struct ringlb_packet *pkt, struct ringlb_ho
 	const struct sk_buff *skb = pkt->skb;
 
 	/* A tunnel must fragment what the sender cannot be asked to shrink. */
-	hop->may_fragment = !ringlb_forbids_fragments(skb, words) ||
+	hop->may_fragment = !ringlb_forbids_fragments(skb->data, words) ||
 			    ringlb_exceeds_mtu(skb, max(mtu, 0));
-	if (!ringlb_forbids_fragments(skb, words))
+	if (!ringlb_forbids_fragments(skb->data, words))
 		return 0;
 	told = max(mtu, ringlb_is_ipv4(words) ? IPV4_MIN_MTU : IPV6_MIN_MTU);
 	largest = ringlb_fragment_size(skb, words);
@@ -31,10 +31,7 @@ static __always_inline void transmit(struct ringlb_packet *pkt, const struct rin
 	struct sk_buff *skb = pkt->skb;
 
 	nf_reset_ct(skb);
-	if (ringlb_at_ingress(pkt) && ringlb_route_is_simple(hop->dst) &&
-	    (!hop->may_fragment || !ringlb_exceeds_mtu(skb, dst_mtu(hop->dst))))
-		ringlb_route_send(skb, hop->dst, hop->addr->words);
-	else if (ringlb_mode_is_tunnel(hop->mode))
+	if (ringlb_mode_is_tunnel(hop->mode))
 		ringlb_local_out(net, skb, hop->addr->words);
 	else
 		dst_output(net, NULL, skb);
@@ -43,11 +40,12 @@ static __always_inline void transmit(struct ringlb_packet *pkt, const struct rin
 static __always_inline unsigned int send_wrapped(struct ringlb_packet *pkt,
 						 const struct ringlb_hop *hop)
 {
-	int err = ringlb_tunnel_wrap(pkt, hop);
+	int err;
 
+	skb_set_transport_header(pkt->skb, pkt->error ? pkt->icmp_offset : pkt->thoff);
+	err = ringlb_tunnel_wrap(pkt->rn->net, pkt->skb, &pkt->tuple, hop, hop->may_fragment);
 	if (err)
-		return ringlb_drop(pkt, err == -EMSGSIZE ? RINGLB_COUNT_DROP_TOO_BIG :
-							   RINGLB_COUNT_DROP_NO_MEMORY);
+		return ringlb_drop(pkt, ringlb_tunnel_failure(err));
 	transmit(pkt, hop);
 	return NF_STOLEN;
 }
@@ -86,7 +84,7 @@ static unsigned int prepare(struct ringlb_packet *pkt, struct ringlb_hop *hop)
 
 	if (ringlb_make_writable(skb, ringlb_ip_hlen(words)))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
-	ringlb_ttl_decrease(skb, words);
+	ringlb_ttl_decrease(skb->data, words);
 	skb_forward_csum(skb);
 	skb_clear_tstamp(skb);
 	skb_ext_reset(skb);
@@ -122,7 +120,8 @@ static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_back
 				   const struct ringlb_lineup *lineup, struct ringlb_hop *hop,
 				   struct ringlb_flow *flow)
 {
-	u32 epoch = pkt->in ? ringlb_direct_epoch(pkt, pkt->skb->mark, pkt->tuple.words) : 0;
+	u32 epoch = pkt->in ? ringlb_direct_epoch(pkt->rn->net, pkt->in, pkt->skb->mark,
+						  pkt->tuple.words) : 0;
 	bool as_backend;
 
 	if (!ringlb_hop_by_packet(pkt, backend, lineup->opts.mark, hop, &as_backend))

@@ -15,10 +15,10 @@ bool ringlb_direct_is_forbidden(struct ringlb_packet *pkt, struct ringlb_backend
 				const struct ringlb_lineup *lineup);
 
 /* All that the verdict on a flow's source and route depends on, but for its device. */
-static __always_inline u32 ringlb_direct_epoch(const struct ringlb_packet *pkt, u32 mark,
-					       unsigned int words)
+static __always_inline u32 ringlb_direct_epoch(const struct net *net, struct net_device *in,
+					       u32 mark, unsigned int words)
 {
-	return ringlb_source_epoch(pkt->state->net, pkt->in, words) + __hash_32(mark);
+	return ringlb_source_epoch(net, in, words) + __hash_32(mark);
 }
 
 /* Is the source of this request valid? Mostly an earlier one of its flow has shown that. */
@@ -30,7 +30,8 @@ static __always_inline bool ringlb_direct_admits(struct ringlb_packet *pkt,
 	u32 mark = lineup->opts.mark ?: pkt->skb->mark;
 
 	pkt->vetted = pkt->in && !pkt->ipsec && ringlb_flow_ifindex(flow) == pkt->in->ifindex &&
-		      READ_ONCE(flow->direct.epoch) == ringlb_direct_epoch(pkt, mark, words);
+		      READ_ONCE(flow->direct.epoch) ==
+		      ringlb_direct_epoch(pkt->state->net, pkt->in, mark, words);
 	return likely(pkt->vetted) || ringlb_source_is_valid(pkt);
 }
 

@@ -8,6 +8,7 @@
 #include <linux/netfilter_bridge.h>
 #include <linux/netfilter_ipv4.h>
 
+#include "datapath/auto.h"
 #include "datapath/conntrack.h"
 #include "datapath/hooks.h"
 #include "datapath/icmp.h"
@@ -183,6 +184,12 @@ static __always_inline bool may_be_unsent(const struct ringlb_net *rn, const str
 	       atomic_read(ringlb_unsent(rn, ringlb_skb_addr(skb, words, RINGLB_SRC), words));
 }
 
+/* If "fastpath auto" is at work and has left a request to us, it may be for want of a route. */
+static __always_inline bool may_teach_route(const struct net *net, unsigned int words, u32 roles)
+{
+	return roles & RINGLB_ROLE_FAST && ringlb_is_neutral(net, words);
+}
+
 /* These two are all that other traffic pays, so each family has its own copy. */
 static __always_inline unsigned int filter_early(struct ringlb_net *rn, struct sk_buff *skb,
 						 const struct nf_hook_state *state,
@@ -208,7 +215,8 @@ static __always_inline unsigned int filter_late(struct ringlb_net *rn, struct sk
 	if (!from_backend && ringlb_is_plain(skb, words)) {
 		u32 to = ringlb_roles(rn, skb, words, RINGLB_DST);
 
-		if (!(to & RINGLB_ROLE_WATCHED) && !may_be_unsent(rn, skb, words, to))
+		if (!(to & RINGLB_ROLE_WATCHED) && !may_be_unsent(rn, skb, words, to) &&
+		    !may_teach_route(state->net, words, to))
 			return NF_ACCEPT;
 	}
 	return handle_late(rn, skb, state, words, from_backend);

@@ -8,14 +8,10 @@ static bool route_own(const struct ringlb_packet *pkt, struct ringlb_hop *hop, u
 {
 	struct ringlb_traffic traffic = { .mark = mark, .vrf = vrf };
 
-	if (!ringlb_mode_is_tunnel(hop->mode)) {
+	if (ringlb_mode_is_tunnel(hop->mode))
+		ringlb_tunnel_traffic(&traffic, hop, pkt->tuple.words);
+	else
 		traffic.flags = FLOWI_FLAG_KNOWN_NH;
-	} else if (ringlb_mode_uses_udp(hop->mode)) {
-		traffic.protocol = IPPROTO_UDP;
-		traffic.port = htons(hop->gue_port);
-	} else {
-		traffic.protocol = ringlb_inner_protocol(pkt);
-	}
 	hop->dst = ringlb_route(pkt->rn->net, hop->addr->word, hop->addr->words, &traffic,
 				hop->saddr);
 	/* A gateway would route the VIP straight back here. */

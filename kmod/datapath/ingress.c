@@ -1,105 +1,187 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows devices: keeps the fast path's hook on each, while a service asks for it. */
-#include <linux/netdevice.h>
-#include <linux/rtnetlink.h>
+/* The frame core's caller at a device's ingress hook, and all that an skb adds to a frame. */
+#include <linux/if_vlan.h>
 
-#include "datapath/fastpath.h"
+#include "datapath/frame.h"
 #include "datapath/ingress.h"
-#include "service/routes.h"
 
-struct ingress_hook {
-	struct list_head node;
-	struct nf_hook_ops ops;
-	struct rcu_head rcu;
+struct arrival {
+	struct ringlb_transit transit;
+	struct sk_buff *skb;
 };
 
-/* If this fails, the device's packets take the ordinary path. */
-static void attach(struct ringlb_net *rn, struct net_device *dev)
+/*
+ * A tagged frame, or one on an enslaved device, is really another device's. One that
+ * comes with a connection, a route or a socket has been given those for a reason.
+ */
+static bool is_ours_alone(struct sk_buff *skb)
 {
-	struct ingress_hook *hook;
+	return skb->pkt_type == PACKET_HOST && !skb_vlan_tag_present(skb) &&
+	       !rcu_access_pointer(skb->dev->rx_handler) && !skb_has_extensions(skb) &&
+	       !skb_get_nfct(skb) && !skb_valid_dst(skb) && !(skb->sk && skb_sk_is_prefetched(skb));
+}
 
-	if (dev->flags & IFF_LOOPBACK)
-		return;
-	hook = kzalloc(sizeof(*hook), GFP_KERNEL);
-	if (!hook)
-		return;
-	hook->ops = (struct nf_hook_ops){
-		.hook = ringlb_fastpath,
-		.dev = dev,
-		.priv = rn,
-		.pf = NFPROTO_NETDEV,
-		.hooknum = NF_NETDEV_INGRESS,
-		.priority = INT_MAX,	/* after the operator's ingress chains */
+/* Ingress is before the share check, and a shared skb must not be reallocated. */
+static bool can_be_written(const struct sk_buff *skb)
+{
+	return likely(!skb_shared(skb)) ||
+	       (!skb_cloned(skb) && !skb_is_nonlinear(skb) && skb_headroom(skb) >= NET_SKB_PAD);
+}
+
+/* LRO's aggregates cannot be cut up again, and a tunnel's have headers that are not counted. */
+static bool read_aggregate(const struct sk_buff *skb, struct ringlb_frame *frame)
+{
+	frame->segments = ringlb_segments(skb);
+	frame->segment_size = skb_shinfo(skb)->gso_size;
+	return !frame->segment_size || (skb_shinfo(skb)->gso_type && !skb->encapsulation);
+}
+
+/* Ours has the last priority, but another hook can have that too. */
+static bool is_last_hook(const struct net_device *dev)
+{
+	const struct nf_hook_entries *entries = rcu_dereference(dev->nf_hooks_ingress);
+
+	return entries && entries->hooks[entries->num_hook_entries - 1].hook == ringlb_ingress;
+}
+
+static __always_inline bool ready(struct ringlb_transit *t, unsigned int words)
+{
+	struct sk_buff *skb = container_of(t, struct arrival, transit)->skb;
+	unsigned int headroom = LL_RESERVED_SPACE(t->dst->dev);
+
+	if (t->tunnel) {
+		if (unlikely(ringlb_tunnel_must_segment(skb)))
+			return false;
+		headroom += t->tunnel->overhead;
+	}
+	if (unlikely(pskb_trim_rcsum(skb, t->frame.len)))
+		return false;
+	if (unlikely(skb_cloned(skb) || skb_headroom(skb) < headroom)) {
+		/* An aggregate from a local socket is a clone whose headers are ours to write. */
+		if (skb_shared(skb) || skb_cow_head(skb, headroom) ||
+		    skb_try_make_writable(skb, min(skb->len, ringlb_frame_hlen(words))))
+			return false;
+	}
+	t->frame.ip = skb->data;
+	t->unfinished = ringlb_is_unfinished(skb, ringlb_ip_hlen(words));
+	return true;
+}
+
+/* What IP's receive and forwarding paths would have done to the skb. */
+static __always_inline void leave_ip(const struct ringlb_transit *t, struct sk_buff *skb,
+				     unsigned int words)
+{
+	const struct ringlb_options *opts = &t->lineup->opts;
+
+	skb_orphan(skb);
+	skb_forward_csum(skb);
+	skb_clear_tstamp(skb);
+	ringlb_clear_cb(skb);
+	skb->transport_header = skb->network_header + ringlb_ip_hlen(words);
+	if (opts->mark)
+		skb->mark = opts->mark;
+	if (ringlb_is_ipv4(words) && !ringlb_mode_is_direct(opts->mode) &&
+	    READ_ONCE(t->net->ipv4.sysctl_ip_fwd_update_priority))
+		skb->priority = rt_tos2priority(ip_hdr(skb)->tos);
+	skb_dst_drop(skb);
+	skb_dst_set_noref(skb, t->dst);
+	skb->dev = t->dst->dev;
+}
+
+static __always_inline unsigned int send(const struct ringlb_transit *t, struct sk_buff *skb,
+					 unsigned int words)
+{
+	int err;
+
+	leave_ip(t, skb, words);
+	if (t->tunnel) {
+		err = ringlb_tunnel_wrap(t->net, skb, &t->frame.tuple, &t->tunnel->hop,
+					 !ringlb_forbids_fragments(skb->data, words));
+		if (unlikely(err)) {
+			ringlb_count_drop(t->rn, &t->frame.tuple, ringlb_tunnel_failure(err));
+			return NF_DROP;
+		}
+	}
+	/* A neighbour's ready-made header is for its own family, and a gateway may be the other. */
+	neigh_output(t->neigh, skb, t->neigh->tbl->protocol != skb->protocol);
+	return NF_STOLEN;
+}
+
+/* The ordinary path routes such a packet afresh. It still skips the way there. */
+static noinline unsigned int send_steered(const struct ringlb_transit *t, struct sk_buff *skb)
+{
+	const struct nf_hook_state state = { .pf = NFPROTO_NETDEV, .in = t->in, .net = t->net };
+	struct ringlb_packet pkt = { .skb = skb, .state = &state, .rn = t->rn, .in = t->in };
+
+	if (skb_shared(skb) || pskb_trim_rcsum(skb, t->frame.len) ||
+	    !ringlb_parse(&pkt, t->frame.tuple.words))
+		return NF_ACCEPT;
+	ringlb_track_packet(&pkt, t->steered, RINGLB_REQUEST);
+	ringlb_count(t->rn, RINGLB_COUNT_FASTPATH);
+	ringlb_set_mark(&pkt, t->lineup);
+	ringlb_clear_cb(skb);
+	return ringlb_direct(&pkt, t->steered->backend, t->lineup, t->steered);
+}
+
+static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buff *skb,
+					    bool neutral, unsigned int words)
+{
+	struct arrival arrival = {
+		.transit = { .rn = rn, .net = rn->net, .in = skb->dev, .mark = skb->mark },
+		.skb = skb,
 	};
-	if (nf_register_net_hook(rn->net, &hook->ops))
-		kfree(hook);
-	else
-		list_add(&hook->node, &rn->ingress_hooks);
+	struct ringlb_transit *t = &arrival.transit;
+
+	if (!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
+	    !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words))))
+		return NF_ACCEPT;
+	t->neutral = neutral && is_last_hook(t->in);
+	t->frame.ip = skb->data;
+	t->frame.len = skb->len;
+	if (ringlb_core_forward(t, words, ready))
+		return send(t, skb, words);
+	return t->steered && t->lineup->opts.fastpath == RINGLB_FASTPATH_ON ? send_steered(t, skb) :
+									      NF_ACCEPT;
 }
 
-/* From @dev, or from every device if it is NULL. */
-static void detach(struct ringlb_net *rn, const struct net_device *dev)
+/*
+ * Not inlined in the hook, so that other traffic does not pay for their stack frames.
+ * Flattened, since GCC stops inlining the kernel's small helpers this deep.
+ */
+static noinline __flatten unsigned int examine_ipv4(struct ringlb_net *rn, struct sk_buff *skb,
+						    bool neutral)
 {
-	struct ingress_hook *hook, *next;
-
-	list_for_each_entry_safe(hook, next, &rn->ingress_hooks, node) {
-		if (dev && hook->ops.dev != dev)
-			continue;
-		nf_unregister_net_hook(rn->net, &hook->ops);
-		list_del(&hook->node);
-		kfree_rcu(hook, rcu);
-	}
+	return examine(rn, skb, neutral, RINGLB_IPV4_WORDS);
 }
 
-/* Only this writes ingress_on, with both locks, so either lock can read it. */
-void ringlb_ingress_set(struct ringlb_net *rn, bool on)
+static noinline __flatten unsigned int examine_ipv6(struct ringlb_net *rn, struct sk_buff *skb,
+						    bool neutral)
 {
-	struct net_device *dev;
-
-	lockdep_assert_held(&rn->lock);
-	if (rn->ingress_on == on)
-		return;
-
-	rtnl_lock();
-	rn->ingress_on = on;
-	if (on) {
-		for_each_netdev(rn->net, dev)
-			attach(rn, dev);
-	} else {
-		detach(rn, NULL);
-	}
-	rtnl_unlock();
+	return examine(rn, skb, neutral, RINGLB_IPV6_WORDS);
 }
 
-static int device_event(struct notifier_block *nb, unsigned long event, void *ptr)
+static __always_inline unsigned int filter(struct ringlb_net *rn, struct sk_buff *skb,
+					   unsigned int words)
 {
-	struct net_device *dev = netdev_notifier_info_to_dev(ptr);
-	struct ringlb_net *rn = ringlb_pernet(dev_net(dev));
+	bool neutral;
 
-	/* A new namespace has its first devices before it has our state. */
-	if (!rn || !READ_ONCE(rn->ready))
-		return NOTIFY_DONE;
-
-	if (event == NETDEV_UNREGISTER) {
-		detach(rn, dev);
-		ringlb_routes_prune(rn);
-	} else if (event == NETDEV_REGISTER && rn->ingress_on) {
-		attach(rn, dev);
-	}
-	return NOTIFY_DONE;
+	if (unlikely(skb_headlen(skb) < ringlb_ip_hlen(words)) &&
+	    (skb_shared(skb) || !pskb_may_pull(skb, ringlb_ip_hlen(words))))
+		return NF_ACCEPT;
+	if (!ringlb_core_wants(rn, skb->data, words))
+		return NF_ACCEPT;
+	neutral = ringlb_is_neutral(rn->net, words);
+	if (!neutral && !READ_ONCE(rn->fastpath_on_count))
+		return NF_ACCEPT;
+	return ringlb_is_ipv4(words) ? examine_ipv4(rn, skb, neutral) :
+				       examine_ipv6(rn, skb, neutral);
 }
 
-static struct notifier_block device_notifier = {
-	.notifier_call = device_event,
-};
-
-int ringlb_ingress_init(void)
+unsigned int ringlb_ingress(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	return register_netdevice_notifier(&device_notifier);
-}
-
-/* This replays NETDEV_UNREGISTER, and so detaches from every device. */
-void ringlb_ingress_exit(void)
-{
-	unregister_netdevice_notifier(&device_notifier);
+	if (skb->protocol == htons(ETH_P_IP))
+		return filter(priv, skb, RINGLB_IPV4_WORDS);
+	if (skb->protocol == htons(ETH_P_IPV6))
+		return filter(priv, skb, RINGLB_IPV6_WORDS);
+	return NF_ACCEPT;
 }

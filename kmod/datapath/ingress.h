@@ -2,10 +2,8 @@
 #ifndef _RINGLB_INGRESS_H
 #define _RINGLB_INGRESS_H
 
-#include "core/net.h"
+#include <linux/netfilter.h>
 
-void ringlb_ingress_set(struct ringlb_net *rn, bool on);
-int ringlb_ingress_init(void);
-void ringlb_ingress_exit(void);
+unsigned int ringlb_ingress(void *priv, struct sk_buff *skb, const struct nf_hook_state *state);
 
 #endif /* _RINGLB_INGRESS_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "datapath/fastpath.h"
 #include "datapath/probe.h"
 #include "datapath/reply.h"
+#include "datapath/shortcut.h"
 #include "flow/retry.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
@@ -75,8 +75,8 @@ unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 	if (ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)) != NF_ACCEPT)
 		return NF_DROP;
-	if (lineup->opts.fastpath == RINGLB_FASTPATH_ON)
-		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REPLY);
+	if (lineup->opts.fastpath != RINGLB_FASTPATH_OFF)
+		ringlb_shortcut_learn(pkt, flow, lineup, RINGLB_REPLY);
 	return NF_ACCEPT;
 }
 

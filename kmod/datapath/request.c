@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "datapath/colocated.h"
 #include "datapath/direct.h"
-#include "datapath/fastpath.h"
 #include "datapath/probe.h"
 #include "datapath/refuse.h"
 #include "datapath/reply.h"
 #include "datapath/request.h"
+#include "datapath/shortcut.h"
 #include "datapath/snat.h"
 #include "flow/former.h"
 #include "flow/retry.h"
@@ -238,7 +238,7 @@ unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 	    ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_RETURN)) != NF_ACCEPT)
 		return NF_DROP;
 	lineup = ringlb_flow_lineup(flow);
-	if (lineup && lineup->opts.fastpath == RINGLB_FASTPATH_ON)
-		ringlb_fastpath_learn(pkt, flow, lineup, RINGLB_REQUEST);
+	if (lineup && lineup->opts.fastpath != RINGLB_FASTPATH_OFF)
+		ringlb_shortcut_learn(pkt, flow, lineup, RINGLB_REQUEST);
 	return NF_ACCEPT;
 }

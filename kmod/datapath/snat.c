@@ -37,15 +37,21 @@ static bool is_hairpin(const struct ringlb_packet *pkt, const struct ringlb_way 
 	return hairpin;
 }
 
-static void fill_pool(struct ringlb_pool *pool, const struct ringlb_options *opts,
-		      const struct ringlb_way *way, unsigned int words)
+/* Opens a flow with a new source. It leaves by @dev, where this host's address is @saddr. */
+struct ringlb_flow *ringlb_snat_open_by(struct ringlb_net *rn, struct ringlb_opening *o,
+					const struct net_device *dev, const __be32 *saddr)
 {
-	if (opts->snat == RINGLB_SNAT_RANGE) {
-		ringlb_pool_of_range(pool, opts, way->dst->dev);
-		return;
-	}
-	*pool = (struct ringlb_pool){ .addrs = 1, .dev = way->dst->dev };
-	ringlb_words_copy(pool->first, way->saddr, words);
+	struct ringlb_pool pool = { .addrs = 1, .dev = dev };
+	struct ringlb_flow *flow;
+
+	if (o->lineup->opts.snat == RINGLB_SNAT_RANGE)
+		ringlb_pool_of_range(&pool, &o->lineup->opts, dev);
+	else
+		ringlb_words_copy(pool.first, saddr, o->request->words);
+	o->snat = &pool;
+	flow = ringlb_flow_open(rn, o);
+	o->snat = NULL;
+	return flow;
 }
 
 /* The packet must have the service's mark already, since it is routed by it. */
@@ -53,7 +59,6 @@ struct ringlb_flow *ringlb_snat_open(const struct ringlb_packet *pkt, struct rin
 {
 	const struct ringlb_options *opts = &o->lineup->opts;
 	struct ringlb_flow *flow;
-	struct ringlb_pool pool;
 	struct ringlb_way way;
 
 	if (!find_way(pkt, o->backend, &way))
@@ -61,12 +66,10 @@ struct ringlb_flow *ringlb_snat_open(const struct ringlb_packet *pkt, struct rin
 
 	/* The replies of a backend on this host pass the hooks anyway. */
 	if (!ringlb_route_is_local(way.dst) &&
-	    (opts->snat != RINGLB_SNAT_HAIRPIN || is_hairpin(pkt, &way))) {
-		fill_pool(&pool, opts, &way, pkt->tuple.words);
-		o->snat = &pool;
-	}
-	flow = ringlb_flow_open(pkt->rn, o);
-	o->snat = NULL;
+	    (opts->snat != RINGLB_SNAT_HAIRPIN || is_hairpin(pkt, &way)))
+		flow = ringlb_snat_open_by(pkt->rn, o, way.dst->dev, way.saddr);
+	else
+		flow = ringlb_flow_open(pkt->rn, o);
 	dst_release(way.dst);
 	return flow;
 }

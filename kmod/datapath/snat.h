@@ -5,6 +5,8 @@
 
 #include "datapath/path.h"
 
+struct ringlb_flow *ringlb_snat_open_by(struct ringlb_net *rn, struct ringlb_opening *o,
+					const struct net_device *dev, const __be32 *saddr);
 struct ringlb_flow *ringlb_snat_open(const struct ringlb_packet *pkt, struct ringlb_opening *o);
 
 /* Opens a flow for this request, as ringlb_flow_open() does. */

@@ -5,10 +5,17 @@
 
 #include "core/net.h"
 
-/* What the fast path has learned of a NAT flow, by direction. Written under the shard's lock. */
+/*
+ * The way of a NAT flow's packets, by direction. A cookie sums up what the way
+ * depends on: the state of the host's routes, the input device and the DSCP.
+ *
+ * The ordinary path writes a route and its cookie, under the shard's lock. Requests
+ * mostly take their backend's shared route instead. Then their cookie is inverted,
+ * so that it never fits @dst, and needs no lock.
+ */
 struct ringlb_shortcuts {
 	struct dst_entry __rcu *dst[2];
-	u32 cookie[2];		/* mixed with the device that packets must come in by */
+	u32 cookie[2];
 };
 
 #endif /* _RINGLB_SHORTCUT_H */

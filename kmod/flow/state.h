@@ -84,6 +84,14 @@ static inline bool ringlb_flow_is_shown(const struct ringlb_flow *flow)
 	return !(ringlb_flow_flags(flow) & (RINGLB_DETACHED | RINGLB_PINNED | RINGLB_HINT));
 }
 
+/* It is counted on its backend, and the host has let a request of it through. */
+static inline bool ringlb_flow_is_under_way(const struct ringlb_flow *flow)
+{
+	const u32 unsettled = RINGLB_UNSENT | RINGLB_UNSYNCED | RINGLB_HINT;
+
+	return (ringlb_flow_flags(flow) & (RINGLB_OPEN | unsettled)) == RINGLB_OPEN;
+}
+
 /* Neither opening nor closing, which a firewall must see. */
 static inline bool ringlb_flow_is_steady(const struct ringlb_flow *flow)
 {
@@ -100,8 +108,8 @@ static inline bool ringlb_flow_is_fast(const struct ringlb_flow *flow)
 		return false;
 	if (flow->is_direct)
 		return !flow->is_local && READ_ONCE(flow->ifindex) > 0;
-	return rcu_access_pointer(flow->shortcuts.dst[RINGLB_REQUEST]) ||
-	       rcu_access_pointer(flow->shortcuts.dst[RINGLB_REPLY]);
+	return READ_ONCE(flow->shortcuts.cookie[RINGLB_REQUEST]) ||
+	       READ_ONCE(flow->shortcuts.cookie[RINGLB_REPLY]);
 }
 
 /* The device that the client's packets come in by, or for a local client leave by. */

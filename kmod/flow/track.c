@@ -336,6 +336,8 @@ bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 
 	if (!(seg->flags & TCPHDR_SYN) || flags & RINGLB_OPEN)
 		return false;
+	if (dir == RINGLB_REQUEST && !ringlb_segment_is_syn(seg))
+		return false;
 	/* A check is never open, and its requests are not tracked. It has one handshake. */
 	if (flags & RINGLB_PINNED && (dir == RINGLB_REPLY || !(flags & RINGLB_ANSWERED)))
 		return false;

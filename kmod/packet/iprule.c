@@ -18,6 +18,17 @@ static struct fib_rules_ops *rules_of(const struct net *net, unsigned int words)
 	return NULL;
 }
 
+bool __ringlb_iprule_selects(const struct net *net, unsigned int words)
+{
+	const struct fib_rule *rule;
+
+	list_for_each_entry_rcu(rule, &rules_of(net, words)->rules_list, list)
+		if (rule->ip_proto || rule->mark_mask ||
+		    !(ringlb_is_ipv4(words) ? fib4_rule_default(rule) : fib6_rule_default(rule)))
+			return true;
+	return false;
+}
+
 /* As for a packet of this host. The kernel exports no function for one rule. */
 static bool selects(const struct fib_rules_ops *ops, struct fib_rule *rule, struct flowi *fl)
 {

@@ -15,6 +15,7 @@ struct ringlb_way {
 	bool has_gateway;
 };
 
+bool __ringlb_iprule_selects(const struct net *net, unsigned int words);
 bool ringlb_iprule_prefers(const struct ringlb_packet *pkt, const struct ringlb_tuple *sent);
 int ringlb_iprule_forward(const struct ringlb_packet *pkt, const __be32 *daddr, __be16 dport,
 			  struct ringlb_way *way);
@@ -23,6 +24,12 @@ int ringlb_iprule_forward(const struct ringlb_packet *pkt, const __be32 *daddr, 
 static __always_inline bool ringlb_iprule_any(const struct net *net, unsigned int words)
 {
 	return ringlb_is_ipv4(words) ? fib4_has_custom_rules(net) : fib6_has_custom_rules(net);
+}
+
+/* Is there one now that treats some packets otherwise than the rest? Under RCU. */
+static __always_inline bool ringlb_iprule_selects(const struct net *net, unsigned int words)
+{
+	return unlikely(ringlb_iprule_any(net, words)) && __ringlb_iprule_selects(net, words);
 }
 
 #endif /* _RINGLB_IPRULE_H */

@@ -3,6 +3,8 @@
 #define _RINGLB_PACKET_H
 
 #include <linux/netfilter.h>
+#include <net/dsfield.h>
+#include <net/inet_dscp.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
 
@@ -48,6 +50,21 @@ static inline u8 ringlb_af(unsigned int words)
 	return ringlb_is_ipv4(words) ? AF_INET : AF_INET6;
 }
 
+static inline __be16 ringlb_ethertype(unsigned int words)
+{
+	return ringlb_is_ipv4(words) ? htons(ETH_P_IP) : htons(ETH_P_IPV6);
+}
+
+static __always_inline u8 ringlb_dsfield(const void *header, unsigned int words)
+{
+	return ringlb_is_ipv4(words) ? ipv4_get_dsfield(header) : ipv6_get_dsfield(header);
+}
+
+static __always_inline u8 ringlb_dscp(const void *header, unsigned int words)
+{
+	return ringlb_dsfield(header, words) & INET_DSCP_MASK;
+}
+
 /* In either header, the destination follows the source. */
 static __always_inline __be32 *ringlb_ip_addrs(void *header, unsigned int words)
 {
@@ -77,17 +94,17 @@ static inline bool ringlb_ttl_ends(const struct sk_buff *skb, unsigned int words
 	return (ringlb_is_ipv4(words) ? ip_hdr(skb)->ttl : ipv6_hdr(skb)->hop_limit) <= 1;
 }
 
-static inline void ringlb_ttl_decrease(struct sk_buff *skb, unsigned int words)
+static inline void ringlb_ttl_decrease(void *header, unsigned int words)
 {
 	if (ringlb_is_ipv4(words))
-		ip_decrease_ttl(ip_hdr(skb));
+		ip_decrease_ttl(header);
 	else
-		ipv6_hdr(skb)->hop_limit--;
+		((struct ipv6hdr *)header)->hop_limit--;
 }
 
-static inline bool ringlb_forbids_fragments(const struct sk_buff *skb, unsigned int words)
+static inline bool ringlb_forbids_fragments(const void *header, unsigned int words)
 {
-	return !ringlb_is_ipv4(words) || ip_hdr(skb)->frag_off & htons(IP_DF);
+	return !ringlb_is_ipv4(words) || ((const struct iphdr *)header)->frag_off & htons(IP_DF);
 }
 
 /* The size of its largest fragment if it was reassembled, and otherwise 0. */
@@ -128,11 +145,6 @@ static inline bool ringlb_is_midstream(const struct ringlb_packet *pkt)
 {
 	return ringlb_protocol_has_connections(pkt->tuple.protocol) &&
 	       !ringlb_segment_is_syn(&pkt->tcp);
-}
-
-static inline bool ringlb_at_ingress(const struct ringlb_packet *pkt)
-{
-	return pkt->state->pf == NFPROTO_NETDEV;
 }
 
 static inline bool ringlb_is_local_out(const struct ringlb_packet *pkt)

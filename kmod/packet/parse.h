@@ -43,22 +43,29 @@ static __always_inline int ringlb_parse_ip(const struct sk_buff *skb, void *head
 	return fragment & htons(IP6_OFFSET) ? -1 : offset;
 }
 
+/* @len bytes are there from @th on. False if its own length does not fit that. */
+static __always_inline bool ringlb_read_tcp(struct ringlb_segment *seg, const struct tcphdr *th,
+					    u32 len)
+{
+	if (unlikely(th->doff * 4 < sizeof(*th) || th->doff * 4 > len))
+		return false;
+	seg->flags = ((const u8 *)th)[13];
+	seg->seq = ntohl(th->seq);
+	seg->ack = ntohl(th->ack_seq);
+	seg->end = seg->seq + len - th->doff * 4 + th->syn + th->fin;
+	return true;
+}
+
 static __always_inline bool ringlb_parse_tcp(struct ringlb_packet *pkt)
 {
-	u32 len = pkt->skb->len - pkt->thoff;
 	const struct tcphdr *th;
 	struct tcphdr buffer;
 
 	th = skb_header_pointer(pkt->skb, pkt->thoff, sizeof(buffer), &buffer);
-	if (unlikely(!th || th->doff * 4 < sizeof(*th) || th->doff * 4 > len))
+	if (unlikely(!th || !ringlb_read_tcp(&pkt->tcp, th, pkt->skb->len - pkt->thoff)))
 		return ringlb_parse_malformed(pkt);
-
 	pkt->tuple.port[RINGLB_SRC] = th->source;
 	pkt->tuple.port[RINGLB_DST] = th->dest;
-	pkt->tcp.flags = ((const u8 *)th)[13];
-	pkt->tcp.seq = ntohl(th->seq);
-	pkt->tcp.ack = ntohl(th->ack_seq);
-	pkt->tcp.end = pkt->tcp.seq + len - th->doff * 4 + th->syn + th->fin;
 	return true;
 }
 
@@ -87,28 +94,6 @@ static __always_inline bool __ringlb_parse(struct ringlb_packet *pkt, unsigned i
 	if (pkt->tuple.protocol == IPPROTO_UDP)
 		return ringlb_parse_udp(pkt);
 	return ringlb_parse_error(pkt, words);
-}
-
-/* What the IP receive path checks and does, for a packet that has not met it. */
-static __always_inline bool ringlb_ingress_validate(struct sk_buff *skb, unsigned int words)
-{
-	const struct ipv6hdr *ip6 = ipv6_hdr(skb);
-	const struct iphdr *ip = ip_hdr(skb);
-	unsigned int len;
-
-	if (ringlb_is_ipv4(words)) {
-		if (ip->version != 4 || ip->ihl != sizeof(*ip) / 4 ||
-		    ip_fast_csum(ip, sizeof(*ip) / 4))
-			return false;
-		len = ntohs(ip->tot_len);
-	} else {
-		if (ip6->version != 6)
-			return false;
-		len = ntohs(ip6->payload_len) + sizeof(*ip6);
-	}
-	if (len > skb->len || len < ringlb_ip_hlen(words) + sizeof(struct udphdr))
-		return false;
-	return !pskb_trim_rcsum(skb, len);
 }
 
 #endif /* _RINGLB_PARSE_H */

@@ -63,22 +63,19 @@ static __always_inline void ringlb_adjust_checksum(__sum16 *check, u8 protocol, 
  * Is the checksum field still only the sum of the pseudo-header? Not if what is
  * left to do is the checksum of a packet tunnelled inside this one.
  */
-static inline bool ringlb_is_unfinished(const struct ringlb_packet *pkt)
+static inline bool ringlb_is_unfinished(const struct sk_buff *skb, unsigned int thoff)
 {
-	const struct sk_buff *skb = pkt->skb;
-
 	return skb->ip_summed == CHECKSUM_PARTIAL &&
-	       (skb_is_gso(skb) || skb_checksum_start_offset(skb) == pkt->thoff);
+	       (skb_is_gso(skb) || skb_checksum_start_offset(skb) == thoff);
 }
 
-static __always_inline void ringlb_rewrite_packet(struct ringlb_packet *pkt,
-						  const struct ringlb_tuple *to,
-						  enum ringlb_side first, unsigned int words)
+static __always_inline void ringlb_rewrite_headers(void *header, void *transport,
+						   const struct ringlb_tuple *to,
+						   enum ringlb_side first, bool unfinished,
+						   unsigned int words)
 {
-	void *header = pkt->skb->data, *transport = header + pkt->thoff;
-	u8 protocol = pkt->tuple.protocol;
+	u8 protocol = to->protocol;
 	__sum16 *check = transport + ringlb_checksum_offset(protocol);
-	bool unfinished = ringlb_is_unfinished(pkt);
 	__wsum addrs, ports;
 
 	addrs = ringlb_rewrite_ip(header, to->addr + first * words,
@@ -111,7 +108,8 @@ static __always_inline bool ringlb_rewrite(struct ringlb_packet *pkt,
 	if (unlikely(pkt->error))
 		ringlb_rewrite_error(pkt, to, first);
 	else
-		ringlb_rewrite_packet(pkt, to, first, words);
+		ringlb_rewrite_headers(pkt->skb->data, pkt->skb->data + pkt->thoff, to, first,
+				       ringlb_is_unfinished(pkt->skb, pkt->thoff), words);
 	return true;
 }
 

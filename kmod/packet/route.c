@@ -2,6 +2,8 @@
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
 #include <net/addrconf.h>
+#include <net/ip_fib.h>
+#include <net/nexthop.h>
 
 #include "packet/route.h"
 
@@ -111,6 +113,36 @@ void ringlb_route_remember(struct dst_cache *cache, struct dst_entry *dst, const
 		dst_cache_set_ip4(cache, dst, saddr[0]);
 	else
 		dst_cache_set_ip6(cache, dst, ringlb_in6(saddr));
+}
+
+static bool is_sole4(struct net *net, const struct rtable *rt, __be32 addr)
+{
+	struct flowi4 fl = { .daddr = addr, .flowi4_iif = LOOPBACK_IFINDEX };
+	struct fib_result result;
+
+	/* Among several default routes, this host's own packets go by the state of the gateways. */
+	return rt->rt_type == RTN_UNICAST && !fib_lookup(net, &fl, &result, 0) &&
+	       fib_info_num_path(result.fi) == 1 &&
+	       (result.prefixlen || result.table->tb_num_default <= 1);
+}
+
+static bool is_sole6(const struct net *net, const struct rt6_info *rt)
+{
+	const struct fib6_info *from = rcu_dereference(rt->from);
+
+	return from && !fib6_routes_require_src(net) && !READ_ONCE(from->fib6_nsiblings) &&
+	       !(from->nh && nexthop_is_multipath(from->nh));
+}
+
+/*
+ * @dst is this host's route to @addr. Short of rules and routes by DSCP, would
+ * forwarding give it to every packet for that address?
+ */
+bool ringlb_route_is_sole(struct net *net, const struct dst_entry *dst, const __be32 *addr)
+{
+	if (ringlb_route_is_ipv4(dst))
+		return is_sole4(net, container_of(dst, struct rtable, dst), *addr);
+	return is_sole6(net, container_of(dst, struct rt6_info, dst));
 }
 
 /* Does this host have @addr, in the VRF of @dev? @dev may be NULL. */

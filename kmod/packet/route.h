@@ -3,6 +3,7 @@
 #ifndef _RINGLB_ROUTE_H
 #define _RINGLB_ROUTE_H
 
+#include <net/arp.h>
 #include <net/dst_cache.h>
 #include <net/dst_metadata.h>
 #include <net/ip6_route.h>
@@ -20,6 +21,12 @@ struct ringlb_traffic {
 	u8 flags;	/* FLOWI_FLAG_* */
 };
 
+/* The address of the neighbour that a route hands a packet to. */
+struct ringlb_next_hop {
+	const __be32 *addr;
+	unsigned int words;
+};
+
 void ringlb_flowi(struct flowi *fl, const struct ringlb_tuple *t, u32 mark);
 struct dst_entry *ringlb_route_flow(struct net *net, struct flowi *fl, unsigned int words);
 struct dst_entry *ringlb_route(struct net *net, const __be32 *addr, unsigned int words,
@@ -28,6 +35,7 @@ struct dst_entry *ringlb_route_to(const struct ringlb_packet *pkt, const __be32 
 				  __be32 *saddr);
 void ringlb_route_to_self(struct ringlb_packet *pkt);
 void ringlb_route_remember(struct dst_cache *cache, struct dst_entry *dst, const __be32 *saddr);
+bool ringlb_route_is_sole(struct net *net, const struct dst_entry *dst, const __be32 *addr);
 bool ringlb_route_again(struct ringlb_packet *pkt);
 bool ringlb_addr_is_local(struct net *net, const struct net_device *dev, const __be32 *addr,
 			  unsigned int words);
@@ -66,16 +74,67 @@ static inline bool ringlb_route_has_gateway(const struct dst_entry *dst)
 	return container_of(dst, struct rt6_info, dst)->rt6i_flags & RTF_GATEWAY;
 }
 
-/* Can ringlb_route_send() stand in for dst_output()? */
+/* Would dst_output() do no more than hand a packet to the neighbour? */
 static inline bool ringlb_route_is_simple(const struct dst_entry *dst)
 {
 	return !dst_xfrm(dst) && !dst->lwtstate && !(dst->dev->flags & IFF_LOOPBACK) &&
 	       !netif_is_l3_master(dst->dev);
 }
 
-static inline u32 ringlb_route_cookie6(const struct dst_entry *dst)
+/* For ringlb_route_holds(). An IPv4 route has its own. */
+static inline u32 ringlb_route_cookie(const struct dst_entry *dst)
 {
-	return rt6_get_cookie(container_of(dst, struct rt6_info, dst));
+	return ringlb_route_is_ipv4(dst) ? 0 :
+					   rt6_get_cookie(container_of(dst, struct rt6_info, dst));
+}
+
+/* dst_check(), with no indirect call for IPv4. */
+static __always_inline bool ringlb_route_holds(const struct net *net, struct dst_entry *dst,
+					       u32 cookie, unsigned int words)
+{
+	if (!ringlb_is_ipv4(words))
+		return dst_check(dst, cookie);
+	return READ_ONCE(dst->obsolete) == DST_OBSOLETE_FORCE_CHK &&
+	       container_of(dst, struct rtable, dst)->rt_genid == rt_genid_ipv4(net);
+}
+
+/* What it carries of packets that are @forwarded, or else of this host's own. */
+static __always_inline unsigned int ringlb_route_mtu(const struct dst_entry *dst, bool forwarded,
+						     unsigned int words)
+{
+	if (!ringlb_is_ipv4(words))
+		return ip6_dst_mtu_maybe_forward(dst, forwarded);
+	/* Mostly nothing has been set or learned, and the kernel takes long to find that. */
+	if (likely(!(container_of(dst, struct rtable, dst)->rt_pmtu |
+		     dst_metric_raw(dst, RTAX_MTU) | dst_metric_raw(dst, RTAX_LOCK))))
+		return min(READ_ONCE(dst->dev->mtu), IP_MAX_MTU);
+	return ip_dst_mtu_maybe_forward(dst, forwarded);
+}
+
+/* For a packet to @daddr. The result points at that, or into the route. */
+static __always_inline struct ringlb_next_hop ringlb_next_hop(const struct dst_entry *dst,
+							      const __be32 *daddr,
+							      unsigned int words)
+{
+	const struct rtable *rt = container_of(dst, struct rtable, dst);
+
+	if (!ringlb_is_ipv4(words))
+		daddr = rt6_nexthop(container_of(dst, struct rt6_info, dst),
+				    ringlb_in6(daddr))->s6_addr32;
+	else if (rt->rt_gw_family == AF_INET)
+		daddr = &rt->rt_gw4;
+	else if (rt->rt_gw_family == AF_INET6)
+		return (struct ringlb_next_hop){ rt->rt_gw6.s6_addr32, RINGLB_IPV6_WORDS };
+	return (struct ringlb_next_hop){ daddr, words };
+}
+
+/* Its entry, not held, or NULL. */
+static __always_inline struct neighbour *ringlb_neighbour(struct net_device *dev,
+							  struct ringlb_next_hop next)
+{
+	if (ringlb_is_ipv4(next.words))
+		return __ipv4_neigh_lookup_noref(dev, (__force u32)*next.addr);
+	return __ipv6_neigh_lookup_noref(dev, next.addr);
 }
 
 static inline bool ringlb_exceeds_mtu(const struct sk_buff *skb, unsigned int mtu)
@@ -96,33 +155,6 @@ static inline void ringlb_local_out(struct net *net, struct sk_buff *skb, unsign
 		ip_local_out(net, NULL, skb);
 	else
 		ip6_local_out(net, NULL, skb);
-}
-
-/* Hands a finished packet to the route's neighbour, past every IP hook. */
-static __always_inline void ringlb_route_send(struct sk_buff *skb, struct dst_entry *dst,
-					      unsigned int words)
-{
-	struct net_device *dev = dst->dev;
-	bool other_family = false;
-	struct neighbour *neigh;
-
-	if (unlikely(skb_headroom(skb) < LL_RESERVED_SPACE(dev) && dev->header_ops)) {
-		skb = skb_expand_head(skb, LL_RESERVED_SPACE(dev));
-		if (!skb)
-			return;
-	}
-	skb->dev = dev;
-
-	if (ringlb_is_ipv4(words))
-		neigh = ip_neigh_for_gw(container_of(dst, struct rtable, dst), skb,
-					&other_family);
-	else
-		neigh = ip_neigh_gw6(dev, rt6_nexthop(container_of(dst, struct rt6_info, dst),
-						      &ipv6_hdr(skb)->daddr));
-	if (IS_ERR(neigh))
-		kfree_skb_reason(skb, SKB_DROP_REASON_NEIGH_CREATEFAIL);
-	else
-		neigh_output(neigh, skb, other_family);
 }
 
 #endif /* _RINGLB_ROUTE_H */

@@ -12,6 +12,15 @@ static bool is_martian(__be32 saddr, struct in_device *in_dev)
 	       (ipv4_is_loopback(saddr) && !IN_DEV_ROUTE_LOCALNET(in_dev));
 }
 
+/* Does rp_filter pass a packet from @in, whose source has this route? */
+static bool is_way_back(const struct fib_result *result, const struct in_device *in_dev,
+			int rp_filter)
+{
+	/* On a device with no address, the kernel treats loose as strict. */
+	return fib_info_nh_uses_dev(result->fi, in_dev->dev) ||
+	       (rp_filter != RP_FILTER_STRICT && rcu_access_pointer(in_dev->ifa_list));
+}
+
 /*
  * The kernel's own check comes only with an input route, and there is none to a
  * backend while forwarding is off. So look up the way back, from the VIP.
@@ -45,21 +54,67 @@ static bool is_valid4(const struct ringlb_packet *pkt)
 		return true;
 	if (result.type != RTN_UNICAST && result.type != RTN_LOCAL)
 		return false;
-	/* On a device with no address, the kernel treats loose as strict. */
-	return fib_info_nh_uses_dev(result.fi, in) ||
-	       (rp_filter != RP_FILTER_STRICT && rcu_access_pointer(in_dev->ifa_list));
+	return is_way_back(&result, in_dev, rp_filter);
 }
 
-/* Would the stack forward a packet from this source? IPv6 has no rp_filter. */
-bool ringlb_source_is_valid(const struct ringlb_packet *pkt)
+/* IPv6 has no rp_filter. */
+bool ringlb_source_is_valid6(const struct ipv6hdr *ip6)
 {
-	int type;
+	int type = ipv6_addr_type(&ip6->saddr);
 
-	if (!pkt->in)
-		return true;
-	if (ringlb_is_ipv4(pkt->tuple.words))
-		return is_valid4(pkt);
-	type = ipv6_addr_type(&ipv6_hdr(pkt->skb)->saddr);
 	return type != IPV6_ADDR_ANY &&
 	       !(type & (IPV6_ADDR_MULTICAST | IPV6_ADDR_LOOPBACK | IPV6_ADDR_LINKLOCAL));
+}
+
+/* Would the stack forward a packet from this source? */
+bool ringlb_source_is_valid(const struct ringlb_packet *pkt)
+{
+	if (!pkt->in)
+		return true;
+	return ringlb_is_ipv4(pkt->tuple.words) ? is_valid4(pkt) :
+						  ringlb_source_is_valid6(ipv6_hdr(pkt->skb));
+}
+
+static noinline bool has_sound_route(struct net *net, const struct in_device *in_dev,
+				     const struct iphdr *ip, int rp_filter)
+{
+	struct flowi4 fl = { .daddr = ip->saddr, .flowi4_iif = LOOPBACK_IFINDEX };
+	struct fib_result result;
+
+	ringlb_flowi4_set_tos(&fl, ip->tos);
+	if (fib_lookup(net, &fl, &result, 0))
+		return !rp_filter;
+	return result.type == RTN_UNICAST && (!rp_filter || is_way_back(&result, in_dev, rp_filter));
+}
+
+static unsigned int first_octet(__be32 addr)
+{
+	return ntohl(addr) >> 24;
+}
+
+/* Under RTNL, for each IPv4 address of the host. Nothing is forgotten: a mark only costs time. */
+void ringlb_source_note_address(struct ringlb_net *rn, const struct in_ifaddr *ifa)
+{
+	unsigned int octet;
+
+	set_bit(first_octet(ifa->ifa_local), rn->near_octets);
+	set_bit(first_octet(ifa->ifa_broadcast), rn->near_octets);
+	for (octet = first_octet(ifa->ifa_address & ifa->ifa_mask);
+	     octet <= first_octet(ifa->ifa_address | ~ifa->ifa_mask); octet++)
+		set_bit(octet, rn->near_octets);
+}
+
+bool ringlb_source_is_sound4(const struct ringlb_net *rn, struct in_device *in_dev,
+			     const struct iphdr *ip)
+{
+	int rp_filter;
+
+	if (!in_dev || is_martian(ip->saddr, in_dev))
+		return false;
+	/* As in the kernel: without rp_filter, only the host's own addresses are in question. */
+	rp_filter = IN_DEV_RPFILTER(in_dev);
+	if (!rp_filter && !rn->net->ipv4.fib_has_custom_local_routes &&
+	    !test_bit(first_octet(ip->saddr), rn->near_octets))
+		return true;
+	return has_sound_route(rn->net, in_dev, ip, rp_filter);
 }

@@ -1,108 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 /* IP in IP and GUE, as the stock kernel's tunnel and FOU receivers take them. */
 #include <linux/icmp.h>
-#include <net/inet_ecn.h>
 #include <net/ip6_checksum.h>
 #include <net/ip_tunnels.h>
 #include <net/udp.h>
 
-#include "packet/tunnel.h"
-
-#define DYNAMIC_PORTS	0xc000
+#include "packet/encap.h"
 
 /* Lets routers and cards on the way spread the flows. It is the same on every balancer. */
-static u32 entropy(const struct ringlb_tuple *t)
+u32 ringlb_tunnel_entropy(const struct ringlb_tuple *t)
 {
 	return ringlb_flow_point(t->addr, t->addr + t->words, t->words,
 				 ntohs(t->port[RINGLB_SRC]), ntohs(t->port[RINGLB_DST]),
 				 t->protocol, JHASH_INITVAL);
 }
 
-/* IPv6 receivers refuse a zero UDP checksum; over IPv4 the inner one will do. */
 static int gso_type(const struct ringlb_hop *hop)
 {
-	bool ipv4 = ringlb_is_ipv4(hop->addr->words);
-
+	if (ringlb_tunnel_has_checksum(hop))
+		return SKB_GSO_UDP_TUNNEL_CSUM;
 	if (ringlb_mode_uses_udp(hop->mode))
-		return ipv4 ? SKB_GSO_UDP_TUNNEL : SKB_GSO_UDP_TUNNEL_CSUM;
-	return ipv4 ? SKB_GSO_IPXIP4 : SKB_GSO_IPXIP6;
-}
-
-static void push_gue(struct ringlb_packet *pkt, const struct ringlb_hop *hop, u8 protocol)
-{
-	struct sk_buff *skb = pkt->skb;
-	struct udphdr *uh = skb_push(skb, RINGLB_GUE_HLEN);
-
-	*(struct guehdr *)(uh + 1) = (struct guehdr){ .proto_ctype = protocol };
-	*uh = (struct udphdr){
-		.source = htons(DYNAMIC_PORTS | (entropy(&pkt->tuple) & ~DYNAMIC_PORTS & U16_MAX)),
-		.dest = htons(hop->gue_port),
-		.len = htons(skb->len),
-	};
-	skb_reset_transport_header(skb);
-	if (!ringlb_is_ipv4(hop->addr->words))
-		udp6_set_csum(false, skb, ringlb_in6(hop->saddr), ringlb_in6(hop->addr->word),
-			      skb->len);
-}
-
-static void push_ipv4(struct ringlb_packet *pkt, const struct ringlb_hop *hop,
-		      u8 protocol, u8 dsfield)
-{
-	struct sk_buff *skb = pkt->skb;
-	struct iphdr *ip = skb_push(skb, sizeof(*ip));
-
-	*ip = (struct iphdr){
-		.version = 4,
-		.ihl = sizeof(*ip) / 4,
-		.tos = dsfield,
-		.tot_len = htons(skb->len),
-		.frag_off = hop->may_fragment ? 0 : htons(IP_DF),
-		.ttl = ip4_dst_hoplimit(hop->dst),
-		.protocol = protocol,
-	};
-	ip->saddr = hop->saddr[0];
-	ip->daddr = hop->addr->word[0];
-	skb_reset_network_header(skb);
-	skb->protocol = htons(ETH_P_IP);
-	ip_select_ident_segs(pkt->rn->net, skb, NULL, skb_shinfo(skb)->gso_segs ?: 1);
-	ip_send_check(ip);
-}
-
-static void push_ipv6(struct ringlb_packet *pkt, const struct ringlb_hop *hop,
-		      u8 protocol, u8 dsfield)
-{
-	struct sk_buff *skb = pkt->skb;
-	struct ipv6hdr *ip6 = skb_push(skb, sizeof(*ip6));
-
-	ip6_flow_hdr(ip6, dsfield, htonl(entropy(&pkt->tuple)) & IPV6_FLOWLABEL_MASK);
-	ip6->payload_len = htons(skb->len - sizeof(*ip6));
-	ip6->nexthdr = protocol;
-	ip6->hop_limit = ip6_dst_hoplimit(hop->dst);
-	ip6->saddr = *ringlb_in6(hop->saddr);
-	ip6->daddr = *ringlb_in6(hop->addr->word);
-	skb_reset_network_header(skb);
-	skb->protocol = htons(ETH_P_IPV6);
-	IP6CB(skb)->nhoff = offsetof(struct ipv6hdr, nexthdr);
+		return SKB_GSO_UDP_TUNNEL;
+	return ringlb_is_ipv4(hop->addr->words) ? SKB_GSO_IPXIP4 : SKB_GSO_IPXIP6;
 }
 
 /* Offloads reach through one tunnel, not two, and an IP length has 16 bits. */
-static int prepare_inner(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
+static int prepare_inner(struct sk_buff *skb, const struct ringlb_hop *hop)
 {
 	unsigned int overhead = ringlb_tunnel_overhead(hop);
 	unsigned int headroom = overhead + LL_RESERVED_SPACE(hop->dst->dev);
-	struct sk_buff *skb = pkt->skb;
 
 	if ((skb_is_gso(skb) && skb->encapsulation) || skb->len + overhead > U16_MAX)
 		return -EMSGSIZE;
 	if (skb->encapsulation && skb->ip_summed == CHECKSUM_PARTIAL && skb_checksum_help(skb))
 		return -ENOMEM;
-	/* The fast path can bring a shared skb, which cannot be reallocated. */
-	if ((skb_shared(skb) && skb_headroom(skb) < headroom) || skb_cow_head(skb, headroom))
+	if (skb_cow_head(skb, headroom))
 		return -ENOMEM;
 
 	skb->encapsulation = 0;
 	skb_reset_mac_header(skb);
-	skb_set_transport_header(skb, pkt->error ? pkt->icmp_offset : pkt->thoff);
 	return iptunnel_handle_offloads(skb, gso_type(hop));
 }
 
@@ -129,37 +65,47 @@ struct sk_buff *ringlb_tunnel_segment(struct sk_buff *skb)
 	return skb_gso_segment(skb, NETIF_F_SG | NETIF_F_HW_CSUM);
 }
 
-int ringlb_tunnel_wrap(struct ringlb_packet *pkt, const struct ringlb_hop *hop)
+/* Takes the headers that ringlb_encap() has written into the skb. */
+static void push_outer(struct sk_buff *skb, const struct ringlb_hop *hop)
 {
-	bool ipv4 = ringlb_is_ipv4(pkt->tuple.words);
-	u8 protocol = ringlb_inner_protocol(pkt);
-	struct sk_buff *skb = pkt->skb;
-	u8 dsfield;
-	int err;
+	unsigned int words = hop->addr->words;
 
-	err = prepare_inner(pkt, hop);
+	if (ringlb_mode_uses_udp(hop->mode))
+		__skb_push(skb, RINGLB_GUE_HLEN);
+	skb_reset_transport_header(skb);
+	if (ringlb_tunnel_has_checksum(hop))
+		udp6_set_csum(false, skb, ringlb_in6(hop->saddr), ringlb_in6(hop->addr->word),
+			      skb->len);
+	__skb_push(skb, ringlb_ip_hlen(words));
+	skb_reset_network_header(skb);
+	skb->protocol = ringlb_ethertype(words);
+	if (!ringlb_is_ipv4(words))
+		IP6CB(skb)->nhoff = offsetof(struct ipv6hdr, nexthdr);
+}
+
+/* The skb has its transport header set, and @t is the tuple of its flow. */
+int ringlb_tunnel_wrap(struct net *net, struct sk_buff *skb, const struct ringlb_tuple *t,
+		       const struct ringlb_hop *hop, bool may_fragment)
+{
+	struct ringlb_inner inner = { .tuple = t, .may_fragment = may_fragment };
+	int err = prepare_inner(skb, hop);
+
 	if (err)
 		return err;
-	dsfield = ipv4 ? ipv4_get_dsfield(ip_hdr(skb)) : ipv6_get_dsfield(ipv6_hdr(skb));
-	dsfield = INET_ECN_encapsulate(dsfield, dsfield);
-
 	/* The outer packet is this host's own, whoever sent the inner one. */
 	skb_orphan(skb);
 	ringlb_clear_cb(skb);
-	skb->ignore_df = hop->may_fragment;
-
-	if (ringlb_mode_uses_udp(hop->mode)) {
-		skb_set_inner_protocol(skb, htons(ipv4 ? ETH_P_IP : ETH_P_IPV6));
-		push_gue(pkt, hop, protocol);
-		protocol = IPPROTO_UDP;
-	} else {
-		skb_set_inner_ipproto(skb, protocol);
-		skb_reset_transport_header(skb);
-	}
-	if (ringlb_is_ipv4(hop->addr->words))
-		push_ipv4(pkt, hop, protocol, dsfield);
+	skb->ignore_df = may_fragment;
+	if (ringlb_mode_uses_udp(hop->mode))
+		skb_set_inner_protocol(skb, ringlb_ethertype(t->words));
 	else
-		push_ipv6(pkt, hop, protocol, dsfield);
+		skb_set_inner_ipproto(skb, ringlb_inner_protocol(t->words));
+
+	inner.ip = skb->data;
+	inner.len = skb->len;
+	inner.segments = ringlb_segments(skb);
+	ringlb_encap(net, hop, &inner, t->words);
+	push_outer(skb, hop);
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "service/backend.h"
 #include "service/memory.h"
 #include "service/routes.h"
+#include "service/trunk.h"
 #include "shared/succession.h"
 
 /* A batch stays whole for its last backend, so a larger one could waste more memory. */
@@ -92,6 +93,7 @@ void ringlb_backend_put(struct ringlb_backend *backend)
 {
 	if (!refcount_dec_and_test(&backend->refs))
 		return;
+	ringlb_trunk_free(backend);
 	ringlb_routes_free(backend);
 	ringlb_stats_batch_put(backend->batch);
 	ringlb_host_put(backend->host);
@@ -290,6 +292,8 @@ static u32 backend_roles(const struct ringlb_options *opts)
 		return ringlb_mode_is_tunnel(opts->mode) ? RINGLB_ROLE_TUNNEL : 0;
 	if (opts->snat != RINGLB_SNAT_OFF || opts->mark || opts->fastpath == RINGLB_FASTPATH_ON)
 		roles |= RINGLB_ROLE_WATCHED;
+	if (opts->fastpath != RINGLB_FASTPATH_OFF)
+		roles |= RINGLB_ROLE_FAST;
 	return roles;
 }
 

@@ -7,6 +7,8 @@
 #include "core/stats.h"
 #include "service/service.h"
 
+struct ringlb_trunk;
+
 enum ringlb_dir {
 	RINGLB_REQUEST,
 	RINGLB_REPLY,
@@ -50,6 +52,7 @@ struct ringlb_backend {
 	bool down;			/* and its checks are believed */
 	u16 port;			/* changes only between 0 and the service's port */
 
+	struct ringlb_trunk __rcu *trunk;	/* replaced by packets */
 	struct dst_cache route;		/* per CPU; only once it has had a direct mode */
 	struct hlist_node host_node;	/* RCU; written under the net's lock */
 

@@ -22,9 +22,10 @@ enum ringlb_role {
 	RINGLB_ROLE_VIP		= BIT(0),
 	RINGLB_ROLE_DIRECT_VIP	= BIT(1),
 	RINGLB_ROLE_BACKEND	= BIT(2),
-	/* Both hooks must see both directions: snat, mark or fastpath. */
+	/* Both hooks must see both directions: snat, mark or "fastpath on". */
 	RINGLB_ROLE_WATCHED	= BIT(3),
 	RINGLB_ROLE_TUNNEL	= BIT(4),
+	RINGLB_ROLE_FAST	= BIT(5),	/* a NAT backend whose replies the fast path may take */
 };
 
 struct ringlb_listener {

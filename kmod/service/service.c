@@ -88,7 +88,9 @@ void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service)
 
 	rb_add(&service->node, &rn->services, name_less);
 	rn->service_count++;
-	rn->fastpath_count += lineup->opts.fastpath == RINGLB_FASTPATH_ON;
+	rn->fastpath_count += lineup->opts.fastpath != RINGLB_FASTPATH_OFF;
+	WRITE_ONCE(rn->fastpath_on_count,
+		   rn->fastpath_on_count + (lineup->opts.fastpath == RINGLB_FASTPATH_ON));
 	rn->ring_memory += ringlb_ring_size(lineup->vnodes);
 	if (has_leavers(lineup)) {
 		list_add_tail(&service->leaving_node, &rn->leaving);
@@ -103,7 +105,9 @@ void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service
 	rb_erase(&service->node, &rn->services);
 	list_del_init(&service->leaving_node);
 	rn->service_count--;
-	rn->fastpath_count -= lineup->opts.fastpath == RINGLB_FASTPATH_ON;
+	rn->fastpath_count -= lineup->opts.fastpath != RINGLB_FASTPATH_OFF;
+	WRITE_ONCE(rn->fastpath_on_count,
+		   rn->fastpath_on_count - (lineup->opts.fastpath == RINGLB_FASTPATH_ON));
 	rn->ring_memory -= ringlb_ring_size(lineup->vnodes);
 }
 

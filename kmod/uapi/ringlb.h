@@ -287,6 +287,7 @@ enum ringlb_service_attr {
 	/* Only from the kernel: */
 	RINGLB_A_SERVICE_ON_BACKUPS,	/* flag: new flows go to the backups */
 	RINGLB_A_SERVICE_ON_CHECKING,	/* flag: they go to backends that are checking */
+	RINGLB_A_SERVICE_OBSTACLE,	/* u8, enum ringlb_obstacle; none */
 	__RINGLB_A_SERVICE_COUNT
 };
 
@@ -388,6 +389,15 @@ enum ringlb_fastpath {
 	RINGLB_FASTPATH_OFF,
 	RINGLB_FASTPATH_ON,
 	RINGLB_FASTPATH_AUTO,
+};
+
+/* Why the fast path has stepped aside. Only IPsec stops RINGLB_FASTPATH_ON. */
+enum ringlb_obstacle {
+	RINGLB_OBSTACLE_NONE,
+	RINGLB_OBSTACLE_FIREWALL,	/* any other netfilter hook on the packets' way */
+	RINGLB_OBSTACLE_CONNTRACK,
+	RINGLB_OBSTACLE_IPSEC,
+	RINGLB_OBSTACLE_RULE,		/* a routing rule, or a VRF */
 };
 
 enum ringlb_all_down {
@@ -511,7 +521,8 @@ enum ringlb_event {
 	X(RETRIED, retried, "connections that 'retry' sent to another backend") \
 	X(DROP_REFUSAL, drop_refusal, "refusals that 'retry' kept from a client") \
 	X(RESTORED, restored, "flows made from a record of a file or a peer") \
-	X(EVICT_HINT, evict_hint, "peers' records evicted from a full table")
+	X(EVICT_HINT, evict_hint, "peers' records evicted from a full table") \
+	X(XDP, xdp, "packets on the fast path that XDP forwarded")
 
 #define __RINGLB_COUNTER_ID(id, name, meaning)	RINGLB_COUNT_##id,
 

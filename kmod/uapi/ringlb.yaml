@@ -26,6 +26,9 @@ definitions:
   - name: fastpath
     type: enum
     entries: ["off", "on", auto]
+  - name: obstacle
+    type: enum
+    entries: [none, firewall, conntrack, ipsec, rule]
   - name: all-down
     type: enum
     entries: [ignore, refuse]
@@ -102,6 +105,7 @@ definitions:
       - {name: drop-refusal, type: u64}
       - {name: restored, type: u64}
       - {name: evict-hint, type: u64}
+      - {name: xdp, type: u64}
 
 attribute-sets:
   - name: ringlb
@@ -194,6 +198,7 @@ attribute-sets:
       - {name: leaving, type: flag}
       - {name: on-backups, type: flag}
       - {name: on-checking, type: flag}
+      - {name: obstacle, type: u8, enum: obstacle}
 
   - name: backend
     name-prefix: ringlb-a-backend-

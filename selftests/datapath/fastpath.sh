@@ -37,17 +37,24 @@ both_directions_are_fast() {
 	answers "$BALANCER_MAC $PEER_MAC" link back
 }
 
-a_handshake_is_not_fast() {
+with_a_firewall() {
+	firewall lb <<<'table inet t { chain c { type filter hook forward priority 0; }; }'
+}
+
+a_firewall_sees_the_handshake() {
+	with_a_firewall
 	service tcp
 	flow tcp
 	seq=1000 first_request
 	first_request
 	flags=SA ack=5000 reply 0
 	flags=SA reply 0
+	request 0
 	counted fastpath=0
 }
 
 one_way_udp_is_fast() {
+	with_a_firewall
 	service udp
 	flow udp
 	for _ in {1..5}; do
@@ -68,6 +75,11 @@ it_skips_the_firewall_only_when_on() {
 	established
 	firewall lb <<<'table inet t { chain c { type filter hook forward priority 0; drop; }; }'
 	is_fast
+	keep open
+	flow tcp "$client:40001"
+	flags=S send_request 0
+	silence
+	resume open
 	fastpath=0 service tcp
 	send_request 10
 	send_reply 10
@@ -223,7 +235,7 @@ conntrack_remembers_a_busy_flow() {
 
 wire_rig
 for_tcp_and_udp each_family_fast both_directions_are_fast
-each_family_fast a_handshake_is_not_fast
+each_family_fast a_firewall_sees_the_handshake
 each_family_fast one_way_udp_is_fast
 each_family_fast it_can_be_switched_under_an_open_flow
 each_family_fast it_skips_the_firewall_only_when_on

@@ -36,7 +36,7 @@ static const struct option service_options[] = {
 	{ "vnodes",		RINGLB_A_SERVICE_VNODES,	4 },
 	{ "seed",		RINGLB_A_SERVICE_SEED,		4 },
 	{ "hash",		RINGLB_A_SERVICE_HASH,		1 },
-	{ "fastpath",		RINGLB_A_SERVICE_FASTPATH,	1 },
+	{ "fastpath",		RINGLB_A_SERVICE_FASTPATH_MODE,	1 },
 	{ "idle-timeout",	RINGLB_A_SERVICE_IDLE_TIMEOUT,	4 },
 	{ "snat-kind",		RINGLB_A_SERVICE_SNAT,		1 },
 	{ "mark",		RINGLB_A_SERVICE_MARK,		4 },

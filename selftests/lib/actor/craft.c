@@ -68,6 +68,8 @@ static void detail_word(struct recipe *recipe)
 		recipe->len = number();
 	else if (keyword("ttl"))
 		recipe->ttl = number();
+	else if (keyword("tos"))
+		recipe->tos = number();
 	else if (keyword("gso"))
 		recipe->gso = number();
 	else if (keyword("linear"))
@@ -147,6 +149,7 @@ static size_t put_ipv4(__u8 *ip, const struct recipe *recipe)
 
 	memset(ip, 0, 20);
 	ip[0] = 0x40 | size / 4;
+	ip[1] = recipe->tos;
 	put16(ip + 6, recipe->may_fragment ? 0 : IP_DF);
 	ip[8] = recipe->ttl;
 	ip[9] = recipe->protocol;

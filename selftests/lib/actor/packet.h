@@ -27,6 +27,7 @@
  *	verified	say that the device has checked the checksum
  *	linear BYTES	put the rest of the frame in pages; it must be over a page long
  *	may-fragment	clear IPv4's DF bit
+ *	tos N		IPv4's type of service
  *	jumbo		give such an IPv6 aggregate a jumbo header, as older kernels do
  *	vlan ID		tag the frame
  *	bridged		address the frame to a host other than the balancer
@@ -49,7 +50,7 @@ struct recipe {
 	struct endpoint from, to;
 	int protocol;
 	__u32 seq, ack, len;
-	__u8 flags, ttl;
+	__u8 flags, ttl, tos;
 	__u16 gso, linear, vlan;
 	bool options, no_checksum, bad_checksum, partial, verified, may_fragment, bridged, jumbo;
 	const char *fragments;
@@ -135,6 +136,8 @@ struct wire;
 struct wire *wire_word(void);
 /* Returns what write() does. */
 long wire_write(const struct wire *wire, const struct packet *packet, const struct recipe *recipe);
+/* The Ethernet header of the last frame that was read. */
+const __u8 *wire_link(const struct wire *wire);
 void wire_send(const struct wire *wire, const struct recipe *recipe);
 bool wire_read(struct wire *wire, struct packet *packet, long timeout);
 

@@ -117,6 +117,11 @@ void wire_send(const struct wire *wire, const struct recipe *recipe)
 	} while (*list++ == ',');
 }
 
+const __u8 *wire_link(const struct wire *wire)
+{
+	return wire->link;
+}
+
 static bool wire_read_frame(struct wire *wire, struct packet *packet)
 {
 	const struct iovec parts[] = {

@@ -283,6 +283,7 @@ void attr_get_service(const struct nlattr *nest, struct service *service)
 		.status.overflows = netlink_number(table[RINGLB_A_SERVICE_OVERFLOWS]),
 		.status.health_ignored = table[RINGLB_A_SERVICE_HEALTH_IGNORED],
 		.status.on_checking = table[RINGLB_A_SERVICE_ON_CHECKING],
+		.status.obstacle = netlink_number(table[RINGLB_A_SERVICE_OBSTACLE]),
 		.status.on_backups = table[RINGLB_A_SERVICE_ON_BACKUPS],
 	};
 	get_name(table[RINGLB_A_SERVICE_NAME], service->name);

@@ -65,6 +65,7 @@ struct service_status {
 	bool health_ignored;		/* new flows go to backends that are down */
 	bool on_checking;		/* they go to backends that are checking */
 	bool on_backups;
+	enum ringlb_obstacle obstacle;	/* why the fast path has stepped aside */
 	bool unreadable_check;		/* another program stored those bytes */
 };
 

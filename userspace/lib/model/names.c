@@ -33,6 +33,15 @@ const char *const fastpath_names[] = {
 	[RINGLB_FASTPATH_AUTO] = "auto", NULL
 };
 
+const char *const obstacle_names[] = {
+	[RINGLB_OBSTACLE_NONE] = "none",
+	[RINGLB_OBSTACLE_FIREWALL] = "firewall",
+	[RINGLB_OBSTACLE_CONNTRACK] = "conntrack",
+	[RINGLB_OBSTACLE_IPSEC] = "ipsec",
+	[RINGLB_OBSTACLE_RULE] = "rule",
+	NULL
+};
+
 const char *const flow_state_names[] = {
 	[RINGLB_FLOW_UNANSWERED] = "unanswered",
 	[RINGLB_FLOW_ANSWERED] = "answered",

@@ -9,6 +9,7 @@ extern const char *const adopt_names[];
 extern const char *const all_down_names[];
 extern const char *const event_names[];
 extern const char *const fastpath_names[];
+extern const char *const obstacle_names[];
 extern const char *const flow_state_names[];
 extern const char *const hash_names[];
 extern const char *const health_names[];

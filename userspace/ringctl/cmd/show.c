@@ -32,6 +32,8 @@ static json_object *running_service_json(const struct service *service, const st
 	double *shares = service_shares(service);
 
 	put_text(object, "fingerprint", service_fingerprint(service).s);
+	put_text(object, "fastpath_obstacle",
+		 service->status.obstacle ? name_of(obstacle_names, service->status.obstacle) : NULL);
 	put_count(object, "ring_vnodes", service_vnodes(service));
 	put_count(object, "ring_bytes", ring_bytes(service));
 	put_count(object, "flows", service->status.flows);
@@ -133,6 +135,20 @@ static void show_reasons(const struct service *service)
 			printf("  %s is %s\n", endpoint_text(&backend->at).s, health_text(backend).s);
 }
 
+static void show_obstacle(enum ringlb_obstacle obstacle)
+{
+	static const char *const causes[] = {
+		[RINGLB_OBSTACLE_FIREWALL] = "a firewall chain, or another netfilter hook",
+		[RINGLB_OBSTACLE_CONNTRACK] = "conntrack",
+		[RINGLB_OBSTACLE_IPSEC] = "an IPsec policy",
+		[RINGLB_OBSTACLE_RULE] = "a routing rule or a VRF",
+	};
+
+	if (obstacle)
+		printf("  the fast path has stepped aside for %s\n",
+		       obstacle < ARRAY_SIZE(causes) ? causes[obstacle] : "the host's policy");
+}
+
 static void show_remarks(const struct service *service, const struct info *info)
 {
 	show_reasons(service);
@@ -144,6 +160,7 @@ static void show_remarks(const struct service *service, const struct info *info)
 		printf("  %s sent on by the bound\n", count_of(service->status.overflows, "flow").s);
 	if (service->status.health_ignored)
 		puts("  every backend that could take flows fails its check, so the check is ignored");
+	show_obstacle(service->status.obstacle);
 	if (service->status.unreadable_check)
 		puts("  its check was stored by another program, and cannot be read");
 	if (!health_is_stale(info, service))

@@ -1,0 +1,360 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The frame core: it forwards the plain case, and opens its flows, on bytes alone. It
+ * decides before it changes anything, so what it declines can take the ordinary path.
+ * ingress.c and xdp.c each compile it once for each family. RCU is held, and BH is off.
+ */
+#ifndef _RINGLB_FRAME_H
+#define _RINGLB_FRAME_H
+
+#include "datapath/auto.h"
+#include "datapath/colocated.h"
+#include "datapath/conntrack.h"
+#include "datapath/direct.h"
+#include "datapath/shortcut.h"
+#include "datapath/snat.h"
+#include "flow/former.h"
+#include "flow/table.h"
+#include "packet/frame.h"
+#include "packet/rewrite.h"
+#include "service/place.h"
+#include "service/trunk.h"
+
+/* A frame on its way through the core. */
+struct ringlb_transit {
+	/* Set by the caller. */
+	struct ringlb_net *rn;
+	struct net *net;
+	struct net_device *in;
+	u32 mark;
+	bool neutral;		/* see auto.h; the core may find that it is not */
+	bool only_on;		/* "fastpath auto" is not served */
+	bool unfinished;	/* see ringlb_is_unfinished() */
+	struct ringlb_frame frame;
+
+	/* Where it is to go. */
+	const struct ringlb_lineup *lineup;
+	const struct ringlb_trunk *tunnel;	/* if the caller is to wrap it */
+	struct dst_entry *dst;			/* not held */
+	struct neighbour *neigh;		/* likewise */
+
+	/* Its direct flow, if it was declined only since a rule or a VRF steers it off the trunk. */
+	struct ringlb_flow *steered;
+};
+
+/*
+ * The caller's part in the decision, once the way is known: can it write this frame,
+ * and send it there? It may move the frame, and say so in frame.ip.
+ */
+typedef bool ringlb_ready_fn(struct ringlb_transit *t, unsigned int words);
+
+/* What IP's receive path asks of the device. The direct modes need no forwarding. */
+static __always_inline bool ringlb_core_may_enter(const struct ringlb_transit *t, bool direct,
+						  unsigned int words)
+{
+	const struct inet6_dev *in6;
+	struct in_device *in4;
+
+	if (ringlb_is_ipv4(words)) {
+		in4 = __in_dev_get_rcu(t->in);
+		return in4 && (direct || IN_DEV_FORWARD(in4));
+	}
+	in6 = __in6_dev_get(t->in);
+	return in6 && !READ_ONCE(in6->cnf.disable_ipv6) &&
+	       (direct || READ_ONCE(t->net->ipv6.devconf_all->forwarding));
+}
+
+/* Takes the service's options, and says whether they let the core have the frame at all. */
+static __always_inline bool ringlb_core_serves(struct ringlb_transit *t,
+					       const struct ringlb_lineup *lineup,
+					       const struct ringlb_backend *backend)
+{
+	t->lineup = lineup;
+	if (ringlb_mode_is_tunnel(lineup->opts.mode))
+		t->neutral = t->neutral && ringlb_is_neutral_to_tunnel(t->net, backend->addr.words);
+	return lineup->opts.fastpath == RINGLB_FASTPATH_ON ||
+	       (lineup->opts.fastpath == RINGLB_FASTPATH_AUTO && t->neutral && !t->only_on);
+}
+
+/* The ordinary path fragments, reports sizes, and waits for neighbours. */
+static __always_inline bool ringlb_core_go_by(struct ringlb_transit *t, struct dst_entry *dst,
+					      struct ringlb_next_hop next, u32 size, u32 mtu)
+{
+	if (unlikely(size > mtu))
+		return false;
+	t->dst = dst;
+	t->neigh = ringlb_neighbour(dst->dev, next);
+	return t->neigh && READ_ONCE(t->neigh->nud_state) & NUD_VALID;
+}
+
+static __always_inline bool ringlb_core_go_by_trunk(struct ringlb_transit *t,
+						    const struct ringlb_trunk *trunk, bool direct)
+{
+	struct dst_entry *dst = trunk->hop.dst;
+
+	/* Flows outlive a change of mode. */
+	if (unlikely(direct != ringlb_mode_is_direct(trunk->hop.mode)))
+		return false;
+	t->tunnel = trunk->overhead ? trunk : NULL;
+	return ringlb_core_go_by(t, dst, trunk->next, t->frame.largest + trunk->overhead,
+				 ringlb_route_mtu(dst, !direct, trunk->hop.addr->words));
+}
+
+/* What a flow keeps to show that its requests, as they come now, may take the trunk. */
+static __always_inline u32 ringlb_core_pass(const struct ringlb_transit *t, bool direct,
+					    unsigned int words)
+{
+	if (direct)
+		return ringlb_direct_epoch(t->net, t->in, t->lineup->opts.mark ?: t->mark, words);
+	return ringlb_shortcut_trunk_cookie(t->net, t->in, t->frame.ip, words);
+}
+
+static __always_inline bool ringlb_core_has_pass(const struct ringlb_transit *t,
+						 const struct ringlb_flow *flow, bool direct, u32 pass)
+{
+	if (direct)
+		return READ_ONCE(flow->direct.epoch) == pass &&
+		       READ_ONCE(flow->ifindex) == t->in->ifindex;
+	return READ_ONCE(flow->shortcuts.cookie[RINGLB_REQUEST]) == pass;
+}
+
+static __always_inline void ringlb_core_give_pass(const struct ringlb_transit *t,
+						  struct ringlb_flow *flow, bool direct, u32 pass)
+{
+	if (direct)
+		WRITE_ONCE(flow->direct.epoch, pass);
+	else
+		WRITE_ONCE(flow->shortcuts.cookie[RINGLB_REQUEST], pass);
+	WRITE_ONCE(flow->ifindex, t->in->ifindex);
+}
+
+/*
+ * With nothing else to ask, only the source is in question. But NAT may have routes by
+ * DSCP, and where there has been a rule, the direct modes route each flow's first packet.
+ */
+static __always_inline bool ringlb_core_earns_pass(const struct ringlb_transit *t, bool direct,
+						   unsigned int words)
+{
+	return t->neutral &&
+	       !(direct ? ringlb_iprule_any(t->net, words) : ringlb_dscp(t->frame.ip, words)) &&
+	       ringlb_source_is_sound(t->rn, t->in, t->frame.ip, words);
+}
+
+static __always_inline bool ringlb_core_go_as_learned(struct ringlb_transit *t,
+						      const struct ringlb_flow *flow,
+						      enum ringlb_dir dir, const __be32 *daddr,
+						      unsigned int words)
+{
+	struct dst_entry *dst = ringlb_shortcut_recall(t->net, flow, dir, t->in, t->frame.ip, words);
+
+	return dst && ringlb_core_go_by(t, dst, ringlb_next_hop(dst, daddr, words),
+					t->frame.largest, ringlb_route_mtu(dst, true, words));
+}
+
+static __always_inline bool ringlb_core_route_request(struct ringlb_transit *t,
+						      struct ringlb_flow *flow, bool direct,
+						      unsigned int words)
+{
+	/* Taken first: if routes change while the source is checked, the pass is out of date. */
+	u32 pass = ringlb_core_pass(t, direct, words);
+	bool has_pass = ringlb_core_has_pass(t, flow, direct, pass);
+	const struct ringlb_trunk *trunk;
+
+	if (unlikely(!has_pass) && direct && ringlb_core_has_pass(t, flow, direct, ~pass)) {
+		t->steered = flow;
+		return false;
+	}
+	if (!has_pass && !direct &&
+	    ringlb_core_go_as_learned(t, flow, RINGLB_REQUEST, flow->backend->addr.word, words))
+		return true;
+	trunk = has_pass || t->neutral ? ringlb_trunk_of(t->net, flow->backend, t->lineup) : NULL;
+	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct))
+		return false;
+	if (likely(has_pass))
+		return true;
+	if (!ringlb_core_earns_pass(t, direct, words))
+		return false;
+	ringlb_core_give_pass(t, flow, direct, pass);
+	return true;
+}
+
+/* Under "fastpath on", a firewall still sees flows open and close, and conntrack a sample. */
+static __always_inline bool ringlb_core_may_skip_firewall(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_is_steady(flow) &&
+	       (!ringlb_flow_is_in_conntrack(flow) ||
+		((u32)jiffies ^ READ_ONCE(flow->used)) < RINGLB_CT_REFRESH);
+}
+
+/* Does the frame only continue its flow? */
+static __always_inline bool ringlb_core_is_routine(const struct ringlb_transit *t,
+						   struct ringlb_flow *flow)
+{
+	const struct ringlb_segment *seg = &t->frame.tcp;
+
+	if (!(t->neutral ? ringlb_flow_is_under_way(flow) : ringlb_core_may_skip_firewall(flow)))
+		return false;
+	if (t->frame.tuple.protocol != IPPROTO_TCP)
+		return !ringlb_supersedes(flow, seg, t->lineup);
+	return !ringlb_segment_is_control(seg) && !ringlb_former_owns(flow, seg);
+}
+
+/* @to is the key that the far end's packets have, or NULL in a direct mode. */
+static __always_inline void ringlb_core_finish(struct ringlb_transit *t,
+					       const struct ringlb_tuple *to, unsigned int words)
+{
+	void *ip = t->frame.ip;
+
+	ringlb_count(t->rn, RINGLB_COUNT_FASTPATH);
+	ringlb_ttl_decrease(ip, words);
+	if (to)
+		ringlb_rewrite_headers(ip, ip + ringlb_ip_hlen(words), to, RINGLB_DST,
+				       t->unfinished, words);
+}
+
+static __always_inline const struct ringlb_tuple *
+ringlb_core_backend_key(const struct ringlb_flow *flow, bool direct)
+{
+	return direct ? NULL : ringlb_flow_tuple(flow, ringlb_flow_last(flow));
+}
+
+static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct ringlb_flow *flow,
+					      enum ringlb_dir dir, bool direct, unsigned int words,
+					      ringlb_ready_fn *ready)
+{
+	const struct ringlb_tuple *request = ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST);
+	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
+
+	if (!lineup || !ringlb_core_serves(t, lineup, flow->backend) ||
+	    !ringlb_core_is_routine(t, flow) || !ringlb_core_may_enter(t, direct, words))
+		return false;
+	if (!(dir == RINGLB_REQUEST ? ringlb_core_route_request(t, flow, direct, words) :
+				      ringlb_core_go_as_learned(t, flow, dir, request->addr, words)))
+		return false;
+	if (!ready(t, words))
+		return false;
+
+	ringlb_track(t->rn, flow, &t->frame.tcp, dir, t->frame.segments, t->frame.len);
+	ringlb_core_finish(t, dir == RINGLB_REPLY ? request : ringlb_core_backend_key(flow, direct),
+			   words);
+	return true;
+}
+
+/* Whatever needs more than the ring and the trunk to begin is left to the ordinary path. */
+static __always_inline bool ringlb_core_may_open(const struct ringlb_transit *t,
+						 const struct ringlb_lineup *lineup, bool direct)
+{
+	const u8 flags = TCPHDR_SYN | TCPHDR_ACK | TCPHDR_FIN | TCPHDR_RST;
+	const struct ringlb_options *opts = &lineup->opts;
+
+	if (t->frame.tuple.protocol == IPPROTO_TCP && (t->frame.tcp.flags & flags) != TCPHDR_SYN)
+		return false;
+	if (opts->fastpath == RINGLB_FASTPATH_OFF)
+		return false;
+	/* Placing under a bound counts overflows, which cannot be taken back. */
+	return !opts->bound && (direct ? !ringlb_may_be_colocated(lineup, t->in) :
+					 opts->snat != RINGLB_SNAT_HAIRPIN);
+}
+
+/* The backend has counted the flow. Unless this returns one, that is undone. */
+static __always_inline struct ringlb_flow *
+ringlb_core_open_on(struct ringlb_transit *t, struct ringlb_backend *backend,
+		    const struct ringlb_trunk *trunk)
+{
+	struct ringlb_opening o = {
+		.lineup = t->lineup,
+		.backend = backend,
+		.request = &t->frame.tuple,
+		.seg = &t->frame.tcp,
+		.origin = RINGLB_ORIGIN_PLACED,
+		.ifindex = t->in->ifindex,
+		.sent = true,
+	};
+
+	if (o.lineup->opts.snat != RINGLB_SNAT_OFF)
+		return ringlb_snat_open_by(t->rn, &o, t->dst->dev, trunk->hop.saddr);
+	return ringlb_flow_open(t->rn, &o);
+}
+
+static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned int words,
+					    ringlb_ready_fn *ready)
+{
+	const struct ringlb_lineup *lineup = ringlb_service_match(t->rn, &t->frame.tuple);
+	const struct ringlb_trunk *trunk = NULL;
+	struct ringlb_backend *backend;
+	struct ringlb_flow *flow;
+	bool direct;
+	u32 pass;
+
+	if (!lineup)
+		return false;
+	t->lineup = lineup;
+	direct = ringlb_mode_is_direct(lineup->opts.mode);
+	pass = ringlb_core_pass(t, direct, words);
+	if (!ringlb_core_may_open(t, lineup, direct) || !ringlb_core_may_enter(t, direct, words) ||
+	    !ringlb_core_earns_pass(t, direct, words))
+		return false;
+
+	backend = ringlb_place(lineup, ringlb_point(lineup, &t->frame.tuple));
+	if (!backend)
+		return false;
+	if (ringlb_core_serves(t, lineup, backend) && t->neutral)
+		trunk = ringlb_trunk_of(t->net, backend, lineup);
+	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) || !ready(t, words)) {
+		ringlb_backend_close(backend);
+		return false;
+	}
+	/* If another CPU was first with this tuple, the flow is the one that it made. */
+	flow = ringlb_core_open_on(t, backend, trunk);
+	if (unlikely(!flow || flow->backend != backend || flow->is_direct != direct))
+		return false;
+
+	ringlb_core_give_pass(t, flow, direct, pass);
+	ringlb_backend_account(backend, RINGLB_REQUEST, t->frame.segments, t->frame.len);
+	ringlb_core_finish(t, ringlb_core_backend_key(flow, direct), words);
+	return true;
+}
+
+/* The filter that other traffic pays. @header is a whole IP header. */
+static __always_inline bool ringlb_core_wants(const struct ringlb_net *rn, void *header,
+					      unsigned int words)
+{
+	const __be32 *addrs = ringlb_ip_addrs(header, words);
+
+	return ringlb_host_is(rn, addrs + words, words, RINGLB_ROLE_VIP) ||
+	       ringlb_host_is(rn, addrs, words, RINGLB_ROLE_FAST);
+}
+
+/**
+ * ringlb_core_forward - take a frame as far as its link header
+ * @t: the frame, and where it came from
+ * @words: its family
+ * @ready: the caller's last word
+ *
+ * Return: true if the frame is counted, translated and one hop older. The caller must
+ * then wrap it if @t has a tunnel, and send it. False if it is as it came.
+ */
+static __always_inline bool ringlb_core_forward(struct ringlb_transit *t, unsigned int words,
+						ringlb_ready_fn *ready)
+{
+	const struct ringlb_key *key;
+	struct ringlb_flow *flow;
+
+	/* IPsec policy needs the stack, and any policy might name this packet. */
+	if (ringlb_ipsec_any(t->net) || !ringlb_frame_parse(&t->frame, words))
+		return false;
+	key = __ringlb_key_find(t->rn, &t->frame.tuple);
+	if (!key)
+		return t->neutral && ringlb_core_new(t, words, ready);
+
+	flow = ringlb_key_flow(key);
+	if (flow->is_direct)
+		return !flow->is_local &&
+		       ringlb_core_known(t, flow, RINGLB_REQUEST, true, words, ready);
+	if (key->tuple.kind == RINGLB_KEY_REQUEST)
+		return ringlb_core_known(t, flow, RINGLB_REQUEST, false, words, ready);
+	return key->tuple.kind == ringlb_flow_last(flow) &&
+	       ringlb_core_known(t, flow, RINGLB_REPLY, false, words, ready);
+}
+
+#endif /* _RINGLB_FRAME_H */

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A packet as plain bytes, straight from a device. IP has not checked it yet. */
+#ifndef _RINGLB_PACKET_FRAME_H
+#define _RINGLB_PACKET_FRAME_H
+
+#include "packet/parse.h"
+
+struct ringlb_frame {
+	/* Set by whoever has the buffer. */
+	void *ip;		/* linear for ringlb_frame_hlen(), or to its end */
+	u32 len;		/* from there on; parsing leaves out the link's padding */
+	u32 segments;		/* how many packets it is on the wire */
+	u32 segment_size;	/* the payload of each, if it is an aggregate; or 0 */
+
+	u32 largest;		/* of those packets, with its headers */
+	struct ringlb_tuple tuple;
+	struct ringlb_segment tcp;
+};
+
+/* As much as is ever read or written of a frame. */
+static inline unsigned int ringlb_frame_hlen(unsigned int words)
+{
+	return ringlb_ip_hlen(words) + sizeof(struct tcphdr);
+}
+
+/* Its length by its IP header, or 0 if that is not one of a whole packet with hops to go. */
+static __always_inline u32 ringlb_frame_ip_len(const void *header, unsigned int words)
+{
+	const struct ipv6hdr *ip6 = header;
+	const struct iphdr *ip = header;
+
+	if (!ringlb_is_ipv4(words))
+		return ip6->version == 6 && ip6->hop_limit > 1 ?
+		       ntohs(ip6->payload_len) + sizeof(*ip6) : 0;
+	if (ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) || ip->ttl <= 1 ||
+	    ip_fast_csum(ip, sizeof(*ip) / 4))
+		return 0;
+	return ntohs(ip->tot_len);
+}
+
+/* False unless it is sound TCP or UDP, with no options or extension headers. */
+static __always_inline bool ringlb_frame_parse(struct ringlb_frame *f, unsigned int words)
+{
+	u32 len = ringlb_frame_ip_len(f->ip, words), hlen = ringlb_ip_hlen(words);
+	const __be32 *addrs = ringlb_ip_addrs(f->ip, words);
+	const struct tcphdr *th = f->ip + hlen;	/* UDP has its ports in the same place */
+	u8 protocol = ringlb_is_ipv4(words) ? ((struct iphdr *)f->ip)->protocol :
+					      ((struct ipv6hdr *)f->ip)->nexthdr;
+
+	if (len > f->len || len < hlen + sizeof(struct udphdr))
+		return false;
+	if (protocol == IPPROTO_TCP) {
+		if (len < hlen + sizeof(*th) || !ringlb_read_tcp(&f->tcp, th, len - hlen))
+			return false;
+		hlen += th->doff * 4;
+	} else if (protocol == IPPROTO_UDP) {
+		hlen += sizeof(struct udphdr);
+	} else {
+		return false;
+	}
+	f->len = len;
+	f->largest = f->segment_size ? min(len, hlen + f->segment_size) : len;
+	ringlb_tuple_make(&f->tuple, protocol, words, addrs, th->source, addrs + words, th->dest);
+	return true;
+}
+
+#endif /* _RINGLB_PACKET_FRAME_H */

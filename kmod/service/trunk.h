@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A backend's trunk: the route that its flows share in the frame core. The first packet
+ * that needs one makes it. It is never changed, only replaced, and packets use it
+ * under RCU with no reference, so that they write nothing that CPUs share.
+ */
+#ifndef _RINGLB_TRUNK_H
+#define _RINGLB_TRUNK_H
+
+#include "packet/tunnel.h"
+#include "service/backend.h"
+
+struct ringlb_trunk {
+	struct ringlb_hop hop;
+	struct ringlb_next_hop next;
+	u32 cookie;		/* of the route */
+	u32 generation;		/* of the lineup, whose mode and mark it has */
+	u16 overhead;		/* of the tunnel, if there is one */
+	bool is_usable;		/* it leaves this host, and is the same for every flow */
+	struct rcu_head rcu;
+};
+
+const struct ringlb_trunk *ringlb_trunk_renew(struct ringlb_backend *backend,
+					      const struct ringlb_lineup *lineup);
+void ringlb_trunk_free(struct ringlb_backend *backend);
+
+/* NULL if it has none that the frame core can use. */
+static __always_inline const struct ringlb_trunk *
+ringlb_trunk_of(const struct net *net, struct ringlb_backend *backend,
+		const struct ringlb_lineup *lineup)
+{
+	const struct ringlb_trunk *trunk = rcu_dereference(backend->trunk);
+
+	if (unlikely(!trunk || trunk->generation != lineup->generation ||
+		     !ringlb_route_holds(net, trunk->hop.dst, trunk->cookie, backend->addr.words)))
+		return ringlb_trunk_renew(backend, lineup);
+	return likely(trunk->is_usable) ? trunk : NULL;
+}
+
+#endif /* _RINGLB_TRUNK_H */

@@ -1,0 +1,92 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The same packets, odd ones included, through the ordinary path, through the frame core
+# at ingress, and through XDP: the same bytes come out, and the same flows and counts stay.
+# RINGLB_SEED=N picks other packets, and RINGLB_PACKETS=N more of them.
+#
+#	(actor) ---------- lb ---------- (actor)
+#	              front  back
+
+# shellcheck source=../lib/test.sh
+source "$(dirname "$0")/../lib/test.sh"
+# shellcheck source=../lib/policy.sh
+source "$HERE/lib/policy.sh"
+
+SEED=${RINGLB_SEED:-1} PACKETS=${RINGLB_PACKETS:-500}
+
+# Without their times, snat's random ports, and whether they are fast.
+log_flows() {
+	local protocol client backend state
+
+	ctl flows
+	while read -r _ protocol client _ backend state _; do
+		echo "$protocol $client $backend $state"
+	done <<<"$REPLY" | sort
+}
+
+log_counts() {
+	local name figure
+
+	for name in tcp udp; do
+		for figure in flows placed packets bytes reply-packets reply-bytes; do
+			act stats lb $name $figure
+			echo "$name $figure $REPLY"
+		done
+	done
+	act counters lb
+	for figure in $REPLY; do
+		[[ $figure == @(fastpath|xdp)=* ]] || echo "$figure"
+	done
+}
+
+# babble PATH FASTPATH: leaves all that is to be compared in the file PATH.
+babble() {
+	local fastpath=$2 pool=3 way=''
+
+	[[ $mode != snat ]] || way=snat
+	! is_direct || way=one-way
+	act clear lb
+	mode_service tcp
+	mode_service udp
+	act baseline lb
+	act babble front back $((SEED + family + overhead)) "$PACKETS" "$SCRATCH/$1" \
+		"$stranger" "$vip:80" $way
+	{
+		log_counts
+		log_flows
+	} >>"$SCRATCH/$1"
+}
+
+# agrees PATH COUNTER: with the ordinary path, and a good part of the packets went its way.
+agrees() {
+	REPLY=$(diff -U1 "$SCRATCH"/{ordinary,"$1"}) || fail "$1 differs:"$'\n'"${REPLY:0:2000}"
+	counter "$2"
+	holds "$REPLY > $PACKETS / 6"
+}
+
+all_paths_agree() {
+	carry_by "$@"
+	babble ordinary 0
+	counter fastpath
+	expect "packets on the fast path" "$REPLY" 0
+	babble ingress 2
+	agrees ingress fastpath
+
+	# Linux 6.1 gives the module no BTF, and xdp.sh checks what ringctl says then.
+	[[ -e /sys/kernel/btf/ringlb ]] || return 0
+	defer ctl xdp off front
+	ctl xdp on front
+	if ! is_direct; then
+		defer ctl xdp off back
+		ctl xdp on back
+	fi
+	babble xdp 1
+	agrees xdp xdp
+}
+
+wire_rig
+distinct_backends
+act sysctl lb ipv6/icmp/ratemask=255
+in_nat_modes each_family all_paths_agree
+each_carrier each_family all_paths_agree
+run_cases
