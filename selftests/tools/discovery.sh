@@ -103,6 +103,7 @@ what_comes_back_stays() {
 	json '.services[] | select(.name == "web") | [.leaving, (.backends[] | .leaving, .state, .deadline_ms)]' show
 	expect "the service" "$REPLY" '[false,false,"active",null]'
 	act echo held
+	counted placed=1 adopted=0
 }
 
 a_new_address_takes_over_an_id() {
