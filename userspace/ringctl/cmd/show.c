@@ -166,7 +166,7 @@ static void show_remarks(const struct service *service, const struct info *info)
 	if (!health_is_stale(info, service))
 		return;
 	if (!health_is_unreported(info, service))
-		puts("  health is stale: ringd cannot run the check of every backend");
+		puts("  health is stale: there is a check that ringd cannot run");
 	else if (info->health_age == UINT64_MAX)
 		puts("  health is stale: ringd has never reported; start it");
 	else
