@@ -61,6 +61,25 @@ build_lab() {
 	done
 }
 
+# stop_nginx NAME SIGNAL: all its processes, which are the only ones on that host.
+stop_nginx() {
+	local pids
+
+	mapfile -t pids < <(ip netns pids "$1")
+	kill -"$2" "${pids[@]}"
+	while [[ $(ip netns pids "$1") ]]; do
+		sleep 0.1
+	done
+}
+
+start_ringd() {
+	ringd 2>"$LAB/ringd.log" &
+	until grep -qs following "$LAB/ringd.log"; do
+		kill -0 $!
+		sleep 0.1
+	done
+}
+
 client() {
 	ip netns exec client "$@"
 }

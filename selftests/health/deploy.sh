@@ -92,6 +92,12 @@ failures_are() {
 	holds "$unconnected <= $1 && $REPLY <= $2"
 }
 
+# is_down_for N REASON: and some connection to it was retried.
+is_down_for() {
+	json ".services[0].backends[$1 - 1] | \"\(.health) \(.health_reason) \(.retried)\"" show
+	matches "$REPLY" "down $2 !(0|* *)"
+}
+
 a_rolling_deploy_fails_no_request() {
 	local n
 
@@ -122,6 +128,22 @@ a_backend_that_is_not_listening_yet_gets_no_client() {
 	ctl backend set web "${backend[2]}:80" wait
 	serves web2-old
 	failures_are 0 0
+}
+
+# Only a request that a server had already accepted can be lost: one of each client, each time.
+a_crash_and_a_silence_fail_no_connection() {
+	start_site 4 retry on
+	halt nginx-web2 KILL
+	health_is '0 1 0 0'
+	firewall web3 <<<'table inet silence {
+		chain input { type filter hook input priority 0; tcp dport 80 drop; }; }'
+	health_is '0 1 1 0'
+	load_goes_on
+	failures_are 0 $((2 * CLIENTS))
+	is_down_for 2 'Connection refused' || fail "the crashed one: $REPLY"
+	is_down_for 3 'no answer in 1s' || fail "the silent one: $REPLY"
+	ctl show
+	expect show "$REPLY" "*RETRIED*${backend[2]}:80 is down: *refused*"
 }
 
 # Debian's redis-server is a link to this program, which goes by its name.
@@ -191,5 +213,6 @@ a_database_fails_over_and_back_and_is_never_split() {
 rig
 once a_rolling_deploy_fails_no_request
 once a_backend_that_is_not_listening_yet_gets_no_client
+once a_crash_and_a_silence_fail_no_connection
 once a_database_fails_over_and_back_and_is_never_split
 run_cases
