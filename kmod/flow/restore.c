@@ -39,6 +39,12 @@ static bool is_guess(const struct ringlb_flow *flow)
 	return flow->is_adopted && (!confirmed || flow->is_direct);
 }
 
+/* By more than a record takes to come. */
+static bool is_newer(const struct ringlb_record *record, const struct ringlb_flow *flow)
+{
+	return record->idle + HZ < ringlb_flow_idle(flow);
+}
+
 static bool yields_to(const struct ringlb_flow *flow, const struct ringlb_record *record)
 {
 	u32 flags = ringlb_flow_flags(flow);
@@ -51,7 +57,7 @@ static bool yields_to(const struct ringlb_flow *flow, const struct ringlb_record
 	if (is_guess(flow) && !goes_the_same_way(flow, record))
 		return true;
 	/* The client has used the port again, by way of another host. */
-	return !(flags & RINGLB_OPEN) && record->idle + HZ < ringlb_flow_idle(flow);
+	return !(flags & RINGLB_OPEN) && is_newer(record, flow);
 }
 
 static void withdraw(struct ringlb_net *rn, const struct ringlb_record *record)
@@ -60,8 +66,12 @@ static void withdraw(struct ringlb_net *rn, const struct ringlb_record *record)
 
 	if (!flow || !goes_the_same_way(flow, record))
 		return;
-	/* If the flow has moved here, the other peers have just dropped it too. */
-	if (!ringlb_flow_remove_hint(rn, flow))
+	if (ringlb_flow_remove_hint(rn, flow))
+		return;
+	/* It moved away and closed there. Otherwise it moved here, and the peers need it again. */
+	if (record->state == RINGLB_FLOW_CLOSED && is_newer(record, flow))
+		ringlb_flow_close(rn, flow);
+	else
 		ringlb_sharing_review(rn, flow, true);
 }
 

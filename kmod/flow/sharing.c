@@ -66,6 +66,9 @@ static bool announce(struct ringlb_net *rn, const struct ringlb_flow *flow, bool
 		return false;
 	ringlb_record_of(&record, flow);
 	record.ended = ended;
+	/* Only the connection's own ends close it for all. This may be a stale copy that we cut. */
+	if (!ringlb_flow_lineup(flow))
+		record.state = RINGLB_FLOW_ESTABLISHED;
 	return ringlb_news_post(rn, &record);
 }
 

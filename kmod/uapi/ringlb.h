@@ -121,7 +121,8 @@
  *	ignored. A record with HINT is another host's: it is not counted as open
  *	until a packet uses it, takes only free room, and lasts for a quarter more
  *	than the service's IDLE_TIMEOUT, less its IDLE. With ENDED too, it
- *	withdraws such a record.
+ *	withdraws such a record, and in state CLOSED it closes a flow of this host
+ *	that has been idle for longer.
  *
  * RINGLB_CMD_SET_SHARING [NAME] SHARING
  *	With no NAME, OFF or EXCEPTIONS for the namespace; either resets every
