@@ -5,10 +5,6 @@
 #include "flow/news.h"
 #include "flow/restore.h"
 
-#define for_each_flow_attr(attr, info, left)					\
-	nlmsg_for_each_attr(attr, (info)->nlhdr, GENL_HDRLEN, left)		\
-		if (nla_type(attr) == RINGLB_A_FLOW)
-
 static int parse_ends(struct ringlb_record *record, struct nlattr **tb,
 		      struct netlink_ext_ack *extack)
 {
@@ -26,7 +22,7 @@ static int parse_ends(struct ringlb_record *record, struct nlattr **tb,
 	if (tb[RINGLB_A_FLOW_SOURCE_PORT])
 		record->source_port = nla_get_u16(tb[RINGLB_A_FLOW_SOURCE_PORT]);
 	if (!record->source.words != !record->source_port)
-		return ringlb_fail(extack, -EINVAL, "a record's source needs an address and a port");
+		return ringlb_fail(extack, -EINVAL, "a source needs an address and a port");
 	if (client.words != vip.words || (record->source.words ?: vip.words) != vip.words)
 		return ringlb_fail(extack, -EINVAL,
 				   "a record's client and source must be of its service's family");
@@ -61,19 +57,19 @@ static int parse(struct ringlb_record *record, const struct nlattr *nest,
 	return parse_ends(record, tb, extack);
 }
 
-/* Returns how many there are, or an error. */
+/* The policy lets no other attribute in. Returns how many there are, or an error. */
 static int check_all(struct genl_info *info)
 {
 	struct ringlb_record record;
 	const struct nlattr *attr;
 	int left, err, count = 0;
 
-	for_each_flow_attr(attr, info, left) {
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
 		err = parse(&record, attr, info->extack);
 		if (err)
 			return err;
 		if (++count > RINGLB_MAX_RECORDS)
-			return ringlb_fail(info->extack, -E2BIG, "the message has too many records");
+			return ringlb_fail(info->extack, -E2BIG, "a message has too many records");
 	}
 	return count;
 }
@@ -86,7 +82,7 @@ static void enter_all(struct genl_info *info, u8 *outcome)
 	int left;
 
 	mutex_lock(&rn->lock);
-	for_each_flow_attr(attr, info, left) {
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
 		parse(&record, attr, NULL);
 		*outcome++ = rn->hooked ? ringlb_restore(rn, &record) : RINGLB_OUTCOME_NO_SERVICE;
 		cond_resched();
@@ -139,7 +135,7 @@ static int share_service(struct genl_info *info, enum ringlb_sharing sharing)
 	if (IS_ERR(lineup))
 		return PTR_ERR(lineup);
 	if (sharing == RINGLB_SHARING_OFF)
-		return ringlb_fail(info->extack, -EINVAL, "only a whole namespace can stop sharing");
+		return ringlb_fail(info->extack, -EINVAL, "only a namespace can stop sharing");
 	WRITE_ONCE(lineup->service->shares_all, sharing == RINGLB_SHARING_ALL);
 	return 0;
 }

@@ -27,7 +27,7 @@ struct ringlb_opening {
 	const struct ringlb_flow *abandoned;	/* the flow that "retry" has given up for it */
 	const struct ringlb_record *record;	/* if that is its origin */
 	__be16 backend_port;			/* if not the backend's own */
-	__be16 client_port;			/* as the backend sees it, if not the client's own */
+	__be16 client_port;			/* that the backend sees, if it differs */
 	enum ringlb_origin origin;
 	int ifindex;				/* see ringlb_flow_ifindex() */
 	bool local;

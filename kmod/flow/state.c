@@ -201,10 +201,11 @@ static void recast_hint(struct ringlb_net *rn, struct ringlb_flow *flow, u32 fla
 void ringlb_flow_claim_hint(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
 	struct ringlb_shard *shard = ringlb_flow_shard(rn, flow);
+	u32 open;
 
 	spin_lock(&shard->lock);
-	recast_hint(rn, flow, (flow->flags & ~RINGLB_HINT) |
-			      (flow->flags & (RINGLB_CLIENT_FIN | RINGLB_CLOSED) ? 0 : RINGLB_OPEN));
+	open = flow->flags & (RINGLB_CLIENT_FIN | RINGLB_CLOSED) ? 0 : RINGLB_OPEN;
+	recast_hint(rn, flow, (flow->flags & ~RINGLB_HINT) | open);
 	spin_unlock(&shard->lock);
 }
 
