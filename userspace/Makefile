@@ -19,7 +19,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ 
 PROGRAMS := $(patsubst %/main.c,%,$(wildcard ring*/main.c))
 lib_PACKAGES := libmnl libxxhash
 ringctl_PACKAGES := json-c libbpf
-ringd_PACKAGES := libevent libcurl
+ringd_PACKAGES := libevent libevent_openssl openssl libcurl
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)/*.c $(1)/*/*.c))
 libraries = $(shell $(PKG_CONFIG) --libs $(lib_PACKAGES) $(1)) -lm
@@ -76,10 +76,12 @@ $(O)/predict: $(PREDICT) $(LIB)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries)
 
 FUZZ_SECONDS ?= 60
-FUZZ_TARGETS := config command ipvs
+FUZZ_TARGETS := config command ipvs flows messages
 config_SAMPLE := sample.conf
 command_SAMPLE := sample.command
 ipvs_SAMPLE := sample.ipvs
+flows_SAMPLE := sample.flows
+messages_SAMPLE := sample.messages
 
 fuzz:
 	+@$(AGAIN) O=$(OBJ)/fuzzed CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \

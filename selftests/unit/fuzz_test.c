@@ -63,3 +63,13 @@ TEST(mutated_ipvs_rules_are_refused_or_all_accounted_for)
 {
 	run_target(fuzz_ipvs, "sample.ipvs");
 }
+
+TEST(mutated_records_are_refused_or_survive_a_save)
+{
+	run_target(fuzz_flows, "sample.flows");
+}
+
+TEST(mutated_messages_about_records_are_refused_or_sent_on_whole)
+{
+	run_target(fuzz_messages, "sample.messages");
+}

@@ -33,6 +33,8 @@ int cmd_lookup(struct cli *cli);
 int cmd_flows(struct cli *cli);
 int cmd_fingerprint(struct cli *cli);
 int cmd_save(struct cli *cli);
+int cmd_restore_flows(struct cli *cli);
+int cmd_restore_state(struct cli *cli);
 int cmd_plan(struct cli *cli);
 int cmd_apply(struct cli *cli);
 int cmd_import(struct cli *cli);

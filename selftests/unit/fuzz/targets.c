@@ -3,6 +3,7 @@
 
 #include "import/ipvs.h"
 #include "model/grammar.h"
+#include "model/message.h"
 #include "model/options.h"
 #include "model/validate.h"
 #include "ring/movement.h"
@@ -162,5 +163,63 @@ bool fuzz_command(const u8 *data, size_t size)
 	if (accepted)
 		require_round_trip(&(struct config){ .services = &service, .count = 1 });
 	free(text);
+	return accepted;
+}
+
+static void require_same_record(const struct record *a, const struct record *b)
+{
+	require(!endpoint_compare(&a->client, &b->client) &&
+		!endpoint_compare(&a->virtual, &b->virtual) &&
+		!endpoint_compare(&a->backend, &b->backend) &&
+		!endpoint_compare(&a->source, &b->source));
+	require(a->protocol == b->protocol && a->state == b->state && a->idle == b->idle &&
+		a->hint == b->hint);
+}
+
+static void require_sent_whole(const struct message *message)
+{
+	char line[MESSAGE_SIZE];
+	size_t length = message_encode(message, line);
+	struct message again;
+	struct error err;
+
+	require(length < MESSAGE_SIZE && strchr(line, '\n') == &line[length - 1]);
+	require(!message_decode(line, length - 1, &again, &err));
+	require(again.kind == message->kind && again.version == message->version &&
+		again.instance == message->instance && !strcmp(again.name, message->name) &&
+		!memcmp(&again.digest, &message->digest, sizeof(again.digest)));
+	require_same_record(&again.record, &message->record);
+}
+
+bool fuzz_flows(const u8 *data, size_t size)
+{
+	FILE *in = must(fmemopen((void *)data, size, "r"));
+	struct records records;
+	struct error err;
+	bool accepted = !records_read(in, &records, &err) || refused(&err);
+
+	require(accepted || !records.count);
+	for (size_t i = 0; i < records.count; i++)
+		require_sent_whole(&(struct message){ MESSAGE_FLOW, .record = records.list[i] });
+	free(records.list);
+	fclose(in);
+	return accepted;
+}
+
+bool fuzz_messages(const u8 *data, size_t size)
+{
+	bool accepted = true;
+
+	for (size_t used = 0, length; used < size; used += length + 1) {
+		const u8 *end = memchr(data + used, '\n', size - used) ?: data + size;
+		struct message message;
+		struct error err;
+
+		length = end - data - used;
+		if (message_decode(data + used, length, &message, &err))
+			accepted = refused(&err);
+		else if (message.kind != MESSAGE_UNKNOWN)
+			require_sent_whole(&message);
+	}
 	return accepted;
 }

@@ -8,6 +8,9 @@
 /* They return whether the input was accepted. */
 bool fuzz_config(const u8 *data, size_t size);
 bool fuzz_ipvs(const u8 *data, size_t size);
+bool fuzz_flows(const u8 *data, size_t size);
+/* What a peer sends. */
+bool fuzz_messages(const u8 *data, size_t size);
 /* The arguments of 'service add', a line each: unlike a file's, they may hold anything. */
 bool fuzz_command(const u8 *data, size_t size);
 

@@ -198,6 +198,30 @@ void attr_put_query(struct nlmsghdr *message, const struct query *query)
 		mnl_attr_put_u8(message, RINGLB_A_PROTOCOL, query->protocol);
 }
 
+/* As in get_endpoint(), the port's attribute follows the address's. */
+static void put_end(struct nlmsghdr *message, u16 type, const struct endpoint *end)
+{
+	put_address(message, type, &end->address);
+	mnl_attr_put_u16(message, type + 1, end->port);
+}
+
+void attr_put_record(struct nlmsghdr *message, const struct record *record)
+{
+	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_FLOW);
+
+	mnl_attr_put_u8(message, RINGLB_A_FLOW_PROTOCOL, record->protocol);
+	put_end(message, RINGLB_A_FLOW_CLIENT_ADDR, &record->client);
+	put_end(message, RINGLB_A_FLOW_VIRTUAL_ADDR, &record->virtual);
+	put_end(message, RINGLB_A_FLOW_BACKEND_ADDR, &record->backend);
+	if (record->source.address.words)
+		put_end(message, RINGLB_A_FLOW_SOURCE_ADDR, &record->source);
+	mnl_attr_put_u8(message, RINGLB_A_FLOW_STATE, record->state);
+	mnl_attr_put_u32(message, RINGLB_A_FLOW_IDLE, record->idle);
+	put_flag_if(message, RINGLB_A_FLOW_HINT, record->hint);
+	put_flag_if(message, RINGLB_A_FLOW_ENDED, record->ended);
+	mnl_attr_nest_end(message, nest);
+}
+
 static size_t get_bytes(const struct nlattr *attribute, void *out, size_t size)
 {
 	if (!attribute)
@@ -278,6 +302,7 @@ void attr_get_service(const struct nlattr *nest, struct service *service)
 		.port_end = netlink_number(table[RINGLB_A_SERVICE_PORT_END] ?:
 					   table[RINGLB_A_SERVICE_PORT]),
 		.leaving = table[RINGLB_A_SERVICE_LEAVING],
+		.status.shares_all = table[RINGLB_A_SERVICE_SHARES_ALL],
 		.status.generation = netlink_number(table[RINGLB_A_SERVICE_GENERATION]),
 		.status.flows = netlink_number(table[RINGLB_A_SERVICE_FLOWS]),
 		.status.overflows = netlink_number(table[RINGLB_A_SERVICE_OVERFLOWS]),
@@ -342,6 +367,8 @@ void attr_get_info(const struct nlattr *nest, struct info *info)
 		.max_flows = netlink_number(table[RINGLB_A_INFO_MAX_FLOWS]),
 		.max_ring_memory = netlink_number(table[RINGLB_A_INFO_MAX_RING_MEMORY]),
 		.entries = netlink_number(table[RINGLB_A_INFO_ENTRIES]),
+		.shared = netlink_number(table[RINGLB_A_INFO_SHARED]),
+		.hints = netlink_number(table[RINGLB_A_INFO_HINTS]),
 		.ring_memory = netlink_number(table[RINGLB_A_INFO_RING_MEMORY]),
 		.health_age = age ? netlink_number(age) : UINT64_MAX,
 	};
@@ -365,6 +392,24 @@ void attr_get_flow(const struct nlattr *nest, struct flow *flow)
 		.fast = table[RINGLB_A_FLOW_FAST],
 	};
 	get_name(table[RINGLB_A_FLOW_SERVICE], flow->service);
+}
+
+void attr_get_record(const struct nlattr *nest, struct record *record)
+{
+	const struct nlattr *table[__RINGLB_A_FLOW_COUNT] = {};
+
+	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
+	*record = (struct record){
+		.protocol = netlink_number(table[RINGLB_A_FLOW_PROTOCOL]),
+		.client = get_endpoint(&table[RINGLB_A_FLOW_CLIENT_ADDR]),
+		.virtual = get_endpoint(&table[RINGLB_A_FLOW_VIRTUAL_ADDR]),
+		.backend = get_endpoint(&table[RINGLB_A_FLOW_BACKEND_ADDR]),
+		.source = get_endpoint(&table[RINGLB_A_FLOW_SOURCE_ADDR]),
+		.state = netlink_number(table[RINGLB_A_FLOW_STATE]),
+		.idle = netlink_number(table[RINGLB_A_FLOW_IDLE]),
+		.hint = table[RINGLB_A_FLOW_HINT],
+		.ended = table[RINGLB_A_FLOW_ENDED],
+	};
 }
 
 static void get_choice(const struct nlattr *nest, struct choice *choice)

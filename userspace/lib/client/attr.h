@@ -8,6 +8,7 @@
 #define VERSION_CHANGES	2	/* brought GET_CHANGES, SINCE and REPLACE */
 #define VERSION_TIERS	3	/* brought backups, checking, leaving and partial puts */
 #include "client/netlink.h"
+#include "model/record.h"
 
 /* Fails if @service uses an option that a module of this revision does not have. */
 int attr_check_revision(const struct service *service, u32 revision, struct error *err);
@@ -20,12 +21,14 @@ void attr_put_deletion(struct nlmsghdr *message, const struct endpoint *at);
 void attr_put_health(struct nlmsghdr *message, const struct backend *backend, u32 revision);
 void attr_put_limits(struct nlmsghdr *message, const struct limits *limits);
 void attr_put_query(struct nlmsghdr *message, const struct query *query);
+void attr_put_record(struct nlmsghdr *message, const struct record *record);
 
 void attr_get_service(const struct nlattr *nest, struct service *service);
 void attr_get_backend(const struct nlattr *nest, struct backend *backend);
 void attr_get_limits(const struct nlattr *nest, struct limits *limits);
 void attr_get_info(const struct nlattr *nest, struct info *info);
 void attr_get_flow(const struct nlattr *nest, struct flow *flow);
+void attr_get_record(const struct nlattr *nest, struct record *record);
 void attr_get_lookup(const struct nlattr *nest, struct lookup *lookup);
 
 #endif

@@ -420,3 +420,8 @@ bool health_is_stale(const struct info *info, const struct service *service)
 			return true;
 	return health_is_unreported(info, service);
 }
+
+bool peer_disagrees(const struct info *info, const struct service *service)
+{
+	return service->status.shares_all && info->health_age <= RINGLB_HEALTH_STALE;
+}

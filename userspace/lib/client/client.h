@@ -16,6 +16,8 @@ struct info {
 	u32 max_flows;		/* in force, where struct limits is as configured */
 	u64 max_ring_memory;
 	u32 entries;
+	u32 shared;		/* own flows that peers have been told of */
+	u32 hints;		/* peers' records among the entries */
 	u64 ring_memory;
 	u64 health_age;		/* ms; UINT64_MAX if ringd has never reported */
 	u64 counters[__RINGLB_COUNT_MAX];
@@ -133,5 +135,7 @@ int client_events(struct client *client, event_fn *handle, void *context, struct
 bool health_is_unreported(const struct info *info, const struct service *service);
 /* That, or ringd cannot run the check of one of its backends. */
 bool health_is_stale(const struct info *info, const struct service *service);
+/* Whether a running ringd has found that a peer would adopt its flows differently. */
+bool peer_disagrees(const struct info *info, const struct service *service);
 
 #endif

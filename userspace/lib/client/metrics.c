@@ -159,6 +159,8 @@ static void write_totals(FILE *out, const struct snapshot *snapshot)
 	write_plain(out, "generation", "Number of the running configuration", info->generation);
 	write_plain(out, "flows", "Open flows", (double)config_flows(&snapshot->config));
 	write_plain(out, "table_entries", "Entries in the flow table", info->entries);
+	write_plain(out, "shared_flows", "Flows of this host that peers have records of", info->shared);
+	write_plain(out, "peer_flows", "Records of other hosts' flows in the table", info->hints);
 	write_plain(out, "max_flows", "Cap on entries in the flow table", info->max_flows);
 	write_plain(out, "ring_memory_bytes", "Size of all rings", (double)info->ring_memory);
 	write_plain(out, "max_ring_memory_bytes", "Cap on the size of all rings",

@@ -151,7 +151,7 @@ static bool receive(struct client *client, int flags, struct exchange *exchange)
 	return true;
 }
 
-static int send_batch(struct client *client, struct error *err)
+int netlink_send(struct client *client, struct error *err)
 {
 	size_t size = batch_size(client);
 
@@ -173,18 +173,26 @@ int netlink_drain(struct client *client, reply_fn *handle, void *context, struct
 /* The kernel handles a batch inside sendto(), so any refusal is already here. */
 int netlink_flush(struct client *client, struct error *err)
 {
-	return send_batch(client, err) ?: netlink_drain(client, NULL, NULL, err);
+	return netlink_send(client, err) ?: netlink_drain(client, NULL, NULL, err);
 }
 
 int netlink_talk(struct client *client, reply_fn *handle, void *context, struct error *err)
 {
 	struct exchange exchange = { .handle = handle, .context = context, .err = err };
 
-	if (send_batch(client, err))
+	if (netlink_send(client, err))
 		return -1;
 	while (!exchange.ended && receive(client, 0, &exchange))
 		;
 	return exchange.result;
+}
+
+int netlink_step(struct client *client, reply_fn *handle, void *context, struct error *err)
+{
+	struct exchange exchange = { .handle = handle, .context = context, .err = err };
+
+	receive(client, 0, &exchange);
+	return exchange.result ?: !exchange.ended;
 }
 
 static int read_group(const struct nlattr *group, void *context)

@@ -42,6 +42,9 @@ int netlink_flush(struct client *client, struct error *err);
  * reply to @handle. A dump that a change crossed fails with EINTR.
  */
 int netlink_talk(struct client *client, reply_fn *handle, void *context, struct error *err);
+/* The same in steps, for a dump that is read slowly. A step returns 1 if there is more. */
+int netlink_send(struct client *client, struct error *err);
+int netlink_step(struct client *client, reply_fn *handle, void *context, struct error *err);
 /* Passes on what has arrived, without waiting. */
 int netlink_drain(struct client *client, reply_fn *handle, void *context, struct error *err);
 

@@ -67,6 +67,7 @@ struct service_status {
 	bool on_backups;
 	enum ringlb_obstacle obstacle;	/* why the fast path has stepped aside */
 	bool unreadable_check;		/* another program stored those bytes */
+	bool shares_all;		/* a peer would adopt its flows differently */
 };
 
 struct service {

@@ -19,7 +19,7 @@ int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE])
 	return parse_name(words, "a service's name", name);
 }
 
-static int parse_protocol(struct words *words, struct service *service)
+int parse_protocol(struct words *words, u8 *protocol)
 {
 	const char *names[ARRAY_SIZE(ringlb_protocols) + 1] = {};
 	int choice;
@@ -27,12 +27,18 @@ static int parse_protocol(struct words *words, struct service *service)
 	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
 		names[i] = ringlb_protocols[i].name;
 	choice = words_choose(words, "a protocol", names);
-	if (choice >= 0) {
-		service->protocol = ringlb_protocols[choice].number;
+	if (choice < 0)
+		return -1;
+	*protocol = ringlb_protocols[choice].number;
+	return 0;
+}
+
+static int parse_service_protocol(struct words *words, struct service *service)
+{
+	if (!parse_protocol(words, &service->protocol))
 		return 0;
-	}
-	for (size_t i = 0; names[i]; i++)
-		if (!strcasecmp(service->name, names[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
+		if (!strcasecmp(service->name, ringlb_protocols[i].name))
 			return mistake(words->err, "the service has no name; put one before '%s'",
 				       service->name);
 	return -1;
@@ -41,7 +47,7 @@ static int parse_protocol(struct words *words, struct service *service)
 int parse_service(struct words *words, struct service *service)
 {
 	*service = (struct service){};
-	if (parse_service_name(words, service->name) || parse_protocol(words, service) ||
+	if (parse_service_name(words, service->name) || parse_service_protocol(words, service) ||
 	    parse_endpoint(words, PORT_REQUIRED, &service->at, &service->port_end))
 		return -1;
 	options_init(&service->options, service->protocol);

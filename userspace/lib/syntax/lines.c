@@ -8,15 +8,16 @@
 
 struct reader {
 	FILE *file;
-	size_t size;
+	u64 size;
+	u32 limit;	/* MiB */
 	bool after_return;
 	char text[MAX_LINE_SIZE + 1];
 	char *word[MAX_LINE_SIZE / 2 + 1];
 };
 
-static int too_large(struct error *err)
+static int too_large(const struct reader *reader, struct error *err)
 {
-	return mistake(err, "the file is larger than the limit of %d MiB", MAX_FILE_SIZE >> 20);
+	return mistake(err, "the file is larger than the limit of %u MiB", reader->limit);
 }
 
 /* A line ends with LF, CRLF or CR. Returns 1 for a line and 0 at the end. */
@@ -29,8 +30,8 @@ static int read_line(struct reader *reader, struct error *err)
 		bool ends_crlf = c == '\n' && reader->after_return;
 
 		reader->after_return = c == '\r';
-		if (++reader->size > MAX_FILE_SIZE)
-			return too_large(err);
+		if (++reader->size > (u64)reader->limit << 20)
+			return too_large(reader, err);
 		if (ends_crlf)
 			continue;
 		if (c == '\n' || c == '\r')
@@ -66,13 +67,13 @@ static void split(char *text, struct words *words)
 	*text = '\0';
 }
 
-int lines_read(FILE *file, line_fn *handle, void *context, struct error *err)
+int lines_read_within(FILE *file, u32 mib, line_fn *handle, void *context, struct error *err)
 {
-	struct reader reader = { .file = file };
+	struct reader reader = { .file = file, .limit = mib };
 	struct stat status;
 
-	if (!fstat(fileno(file), &status) && status.st_size > MAX_FILE_SIZE)
-		return too_large(err);
+	if (!fstat(fileno(file), &status) && (u64)status.st_size > (u64)mib << 20)
+		return too_large(&reader, err);
 
 	for (unsigned int line = 1;; line++) {
 		struct words words = { .word = reader.word, .from_file = true, .err = err };
@@ -87,4 +88,9 @@ int lines_read(FILE *file, line_fn *handle, void *context, struct error *err)
 			return -1;
 		}
 	}
+}
+
+int lines_read(FILE *file, line_fn *handle, void *context, struct error *err)
+{
+	return lines_read_within(file, MAX_FILE_SIZE >> 20, handle, context, err);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli.h"
 #include "model/grammar.h"
+#include "state.h"
 #include "syntax/value.h"
 
 /* An older module took names and ids that a file cannot hold. */
@@ -27,7 +27,7 @@ static int check_names(struct service *service, struct error *err)
 }
 
 /* The file is written even if it cannot be applied, so that it can be mended by hand. */
-int cmd_save(struct cli *cli)
+static int save_configuration(struct cli *cli)
 {
 	struct snapshot snapshot;
 	int result = 0;
@@ -43,4 +43,31 @@ int cmd_save(struct cli *cli)
 	}
 	config_free(&snapshot.config);
 	return result;
+}
+
+static int save_flows(struct cli *cli)
+{
+	const char *name = words_peek(&cli->words);
+	struct snapshot snapshot = {};
+
+	if (name ? cli_read_named(cli, &snapshot) : cli_connect(cli))
+		return -1;
+	config_free(&snapshot.config);
+	return state_write_flows(cli, name, stdout);
+}
+
+static int save_state(struct cli *cli)
+{
+	const char *folder = words_take(&cli->words, "the name of a new folder");
+
+	return !folder || words_end(&cli->words) ? -1 : state_save(cli, folder);
+}
+
+int cmd_save(struct cli *cli)
+{
+	if (!cli->json && words_accept(&cli->words, "flows"))
+		return save_flows(cli);
+	if (!cli->json && words_accept(&cli->words, "state"))
+		return save_state(cli);
+	return save_configuration(cli);
 }

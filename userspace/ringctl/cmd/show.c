@@ -43,6 +43,7 @@ static json_object *running_service_json(const struct service *service, const st
 	put_count(object, "healthy_backends", service_healthy_count(service));
 	put_flag(object, "health_ignored", service->status.health_ignored);
 	put_flag(object, "health_stale", health_is_stale(info, service));
+	put_flag(object, "peer_disagrees", peer_disagrees(info, service));
 	backends = put_array(object, "backends");
 	for (size_t i = 0; i < service->count; i++) {
 		json_object *backend = append(backends, backend_json(&service->backends[i]));
@@ -163,6 +164,8 @@ static void show_remarks(const struct service *service, const struct info *info)
 	show_obstacle(service->status.obstacle);
 	if (service->status.unreadable_check)
 		puts("  its check was stored by another program, and cannot be read");
+	if (peer_disagrees(info, service))
+		puts("  a peer disagrees about its fingerprint or health, so every flow is shared");
 	if (!health_is_stale(info, service))
 		return;
 	if (!health_is_unreported(info, service))
