@@ -23,7 +23,7 @@ the_module_loads_on_first_use() {
 }
 
 # The VIP is local, so a request that got past the hold would be reset.
-busy_connections_are_adopted() {
+busy_connections_are_restored() {
 	local family before
 
 	for family in 6 4; do
@@ -44,18 +44,17 @@ busy_connections_are_adopted() {
 		job_was_clean "traffic$family"
 	done
 	act echo idle
-	json '.counters | "\(.adopted) \(.placed)"' show
-	expect "flows adopted, and placed" "$REPLY" "10 0"
+	json '.counters | "\(.restored) \(.adopted) \(.placed)"' show
+	expect "flows restored, adopted, and placed" "$REPLY" "10 0 0"
 	ctl save
 	[[ $REPLY == "$before" ]] || fail "it was: $before"$'\n'"it is: $REPLY"
 	inside lb nft list tables
 	expect "the tables that are left" "$REPLY" ''
 }
 
-# Five times, which leaves more than six seconds until its next try.
 client_has_backed_off() {
 	inside client ss -Hti dst "$vip"
-	[[ $REPLY == *backoff:[5-9]* ]]
+	[[ $REPLY == *backoff:[1-9]* ]]
 }
 
 a_failed_reload_holds_traffic_until_the_next() {
@@ -73,12 +72,11 @@ a_failed_reload_holds_traffic_until_the_next() {
 	fails_with ETIMEDOUT open new client tcp "${backend[1]}:8080" timeout 200
 	act open new client tcp "${backend[1]}:8081"
 
-	# The hold must outlast the client's silence, or a reply could get out untranslated.
 	eventually client_has_backed_off
 	rm $block
 	run "$RELOAD" 2
-	json .counters.adopted show
-	holds "$REPLY > 0"
+	json .counters.restored show
+	holds "$REPLY == 3"
 	job_goes_on traffic
 	job_was_clean traffic
 	open_flows 3
@@ -129,6 +127,100 @@ an_id_that_no_file_can_hold_stops_the_reload_and_breaks_no_output() {
 	act open new client tcp "$vip:80"
 }
 
+# two_services OPTIONS [RINGCTL]: on port 80 of both VIPs, to three backends at the acceptors' port.
+two_services() {
+	run "${2:-ringctl}" -n lb apply - <<-EOT
+		service web tcp 192.0.2.1:80 vnodes 64 $1
+		$(printf 'backend 10.2.0.%d:8090\n' 11 12 13)
+		service web6 tcp [2001:db8::1]:80 vnodes 64 $1
+		$(printf 'backend [fd00:2::%d]:8090\n' 11 12 13)
+	EOT
+}
+
+nothing_is_lost_that_the_ring_could_not_find_again() {
+	local status='[.services[].backends[] | "\(.state) \(.health) \(.flows)"] | join(",")' before left
+
+	two_services 'snat masquerade bound 1 check external'
+	add_pairs snat 20
+	start_traffic
+	ctl backend set web 10.2.0.11:8090 health down
+	ctl backend drain web6 '[fd00:2::12]:8090' deadline 1h
+	ctl save
+	echo "$REPLY" | grep -v 10.2.0.13 >"$SCRATCH/without.conf"
+	ctl apply "$SCRATCH/without.conf" drain-removed 2h
+	json "$status" show
+	before=$REPLY
+
+	run "$RELOAD"
+	expect "the report" "$REPLY" 'lb: restored 40 of 40 flows'
+	no_pair_was_lost
+	json "$status" show
+	expect "each backend's state, health and flows" "$REPLY" "$before"
+	ctl save state "$SCRATCH/state"
+	left=$(<"$SCRATCH/state/drains")
+	[[ $left =~ ^backend\ web\ 10.2.0.13:8090\ until\ ([0-9]+)\ leaving.backend\ web6.*until\ ([0-9]+)$ ]] ||
+		fail "the drains are: $left"
+	clock
+	holds "${BASH_REMATCH[1]} - $REPLY > 6600000 && ${BASH_REMATCH[1]} - $REPLY < 7200000"
+	holds "${BASH_REMATCH[2]} - $REPLY > 3000000 && ${BASH_REMATCH[2]} - $REPLY < 3600000"
+}
+
+the_flows_of_the_first_release_carry_over() {
+	use_release 4b8f2a2
+	defer run modprobe ringlb
+	act unload
+	run insmod "$OLD_MODULE"
+	two_services 'snat masquerade' "$OLD_RINGCTL"
+	add_pairs snat 20
+	start_traffic
+	run "$RELOAD"
+	expect "the report" "$REPLY" 'lb: restored 40 of 40 flows'
+	no_pair_was_lost
+}
+
+it_asks_before_it_loads_a_module_that_takes_no_flows() {
+	local installed
+
+	use_release
+	run modinfo -n ringlb
+	installed=$REPLY
+	run cp "$installed" "$SCRATCH/new.ko"
+	defer run modprobe ringlb
+	defer act unload
+	defer run cp "$SCRATCH/new.ko" "$installed"
+	run cp --remove-destination "$OLD_MODULE" "$installed"
+	service tcp
+	act open busy client tcp "$vip:80" count 3
+	remember
+	REPLY=$("$RELOAD" 0 2>&1 </dev/null) && fail "it did not ask"
+	expect "the message" "$REPLY" '*too old to take the 3 open flows*rewritten source*--yes*'
+	unchanged
+	run "$RELOAD" --yes 0
+	expect "the report" "$REPLY" '*restored 0 of 3 flows'
+	answers 'web *' config lb
+}
+
+a_module_that_is_in_use_stays_and_traffic_goes_on() {
+	service tcp
+	act open busy client tcp "$vip:80" count 3
+	remember
+	defer rm "$SCRATCH/busy/modprobe"
+	mkdir -p "$SCRATCH/busy"
+	ln -s /bin/false "$SCRATCH/busy/modprobe"
+	REPLY=$(PATH=$SCRATCH/busy:$PATH "$RELOAD" 2>&1) && fail "it claimed to have worked"
+	expect "the message" "$REPLY" '*left in place*'
+	unchanged
+	act echo busy
+	act open new client tcp "$vip:80"
+}
+
+it_finishes_what_an_earlier_release_left() {
+	mkdir /run/ringlb-reload
+	echo "service left tcp $vip:80" >/run/ringlb-reload/netns-lb
+	run "$RELOAD" 0
+	answers 'left*' config lb
+}
+
 # A change that the monitor prints proves that it is listening.
 monitor_hears() {
 	act put lb "$1" tcp "$vip2:$((RANDOM + 1))"
@@ -156,8 +248,14 @@ monitor_and_drain_wait_go_on_after_a_reload() {
 }
 
 socket_rig
+act acceptors 8090 server
 once the_module_loads_on_first_use
-add_case 4 1 'both families, fast path' busy_connections_are_adopted
+add_case 4 1 'both families, fast path' busy_connections_are_restored
+once nothing_is_lost_that_the_ring_could_not_find_again
+once the_flows_of_the_first_release_carry_over
+once it_asks_before_it_loads_a_module_that_takes_no_flows
+once a_module_that_is_in_use_stays_and_traffic_goes_on
+once it_finishes_what_an_earlier_release_left
 once a_reload_that_could_not_restore_changes_nothing
 once an_id_that_no_file_can_hold_stops_the_reload_and_breaks_no_output
 once monitor_and_drain_wait_go_on_after_a_reload

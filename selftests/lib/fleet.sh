@@ -29,6 +29,7 @@ plan_direct_backend() {
 #
 # lan_rig [BALANCER]...: only plans it; 'build "${lan[@]}"' follows. The router is
 # host 254, and has no route to the VIPs. The backends are set up for direct return.
+# $webs may ask for more than three.
 # shellcheck disable=SC2120
 lan_rig() {
 	local ns number=0
@@ -36,7 +37,10 @@ lan_rig() {
 	# They would put their devices into every later test's namespaces.
 	trap 'end_test; modprobe -r "${TUNNEL_MODULES[@]}"' EXIT
 	run modprobe -a bridge "${TUNNEL_MODULES[@]}"
-	lan=(router client lb "$@" web{1..3})
+	lan=(router client lb "$@")
+	for ((ns = 1; ns <= ${webs:-3}; ns++)); do
+		lan+=("web$ns")
+	done
 	add_namespaces "${lan[@]}"
 	forwarding router lb "$@"
 
@@ -148,8 +152,62 @@ start_transfers() {
 
 	defer act unpair
 	for to in 192.0.2.1 '[2001:db8::1]'; do
-		answers '!(0|* *) !(0|* *) !(0|* *)?( 0)' pair client "$to:80" 100
+		answers '!(0|* *) !(0|* *) !(0|* *)*( 0)' pair client "$to:80" 100
 	done
 	act repeat transfers pause 50 transfer mixed 3000
 	job_goes_on transfers
+}
+
+# add_pairs [snat] COUNT: that many more connections in each family, until the case ends.
+add_pairs() {
+	defer act unpair
+	act pair client 192.0.2.1:80 "$@"
+	act pair client '[2001:db8::1]:80' "$@"
+}
+
+# start_traffic: a third of the pairs upload, a third download, and a third stay idle.
+start_traffic() {
+	act repeat transfers pause 50 transfer mixed some 3000
+	job_goes_on transfers
+}
+
+# no_pair_was_lost: ends that traffic. On the idle ones, either end speaks first.
+no_pair_was_lost() {
+	job_goes_on transfers
+	job_was_clean transfers
+	act transfer mixed 3000
+}
+
+# start_peer NS ADDRESS...: a ringd with these peers, and the key in $key or the usual one.
+start_peer() {
+	local address flags=()
+
+	[[ -e $SCRATCH/key ]] || printf '%032d\n' 7 >"$SCRATCH/key"
+	for address in "${@:2}"; do
+		flags+=(--peer "$address")
+	done
+	launch "ringd-$1" "$1" ringd --key "${key:-$SCRATCH/key}" "${flags[@]}"
+}
+
+# peer_metric NS NAME: its values in that ringd's metrics, with blanks between them.
+peer_metric() {
+	local name value values=()
+
+	# shellcheck disable=SC2016 # for the inner shell
+	while read -r name value; do
+		[[ $name != "ringlb_$2"?(\{*) ]] || values+=("$value")
+	done < <(nsenter --net="/run/netns/$1" bash -c 'exec 3<>/dev/tcp/127.0.0.1/9782 &&
+		printf "GET /metrics HTTP/1.0\r\n\r\n" >&3 && exec grep "^ringlb_$0" <&3' "$2" 2>/dev/null || :)
+	REPLY=${values[*]}
+}
+
+# peer_shows NS NAME PATTERN: for 'eventually'.
+peer_shows() {
+	peer_metric "$1" "$2"
+	matches "$REPLY" "$3"
+}
+
+# let_records_travel: the second that the manual allows them; longer on the debug kernel.
+let_records_travel() {
+	pause $((${RINGLB_DEBUG_KERNEL:-0} ? 10 : 1))
 }

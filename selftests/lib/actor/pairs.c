@@ -5,11 +5,13 @@
  *
  * acceptors PORT NS...
  *	Listens on this port in each namespace, in both families.
- * pair NS ADDR:PORT COUNT
+ * pair NS ADDR:PORT [snat] COUNT
  *	Opens COUNT more connections. Answers with how many each acceptor took.
- * transfer up|down|mixed BYTES
+ *	With "snat" they may arrive from any source, so nothing else may connect.
+ * transfer up|down|mixed [some] BYTES
  *	Sends on every connection at once, and checks each byte at the other end.
- *	With "mixed", half are uploads and half are downloads.
+ *	With "mixed", half are uploads and half are downloads. With "some", every
+ *	third connection stays idle.
  * unpair
  *	Closes them all, with resets.
  */
@@ -92,7 +94,7 @@ static void __attribute__((noreturn)) pair_fail(const struct pair *pair, int err
 }
 
 /* Returns the acceptor that took it. Other connections are health checks. */
-static size_t accept_pair(struct pair *pair)
+static size_t accept_pair(struct pair *pair, bool snat)
 {
 	struct sockaddr_in6 client = client_of(pair);
 	long deadline = now_ms() + patience;
@@ -106,8 +108,8 @@ static size_t accept_pair(struct pair *pair)
 				continue;
 			pair->fd[SERVER] = accept4(acceptors[i].fd, (struct sockaddr *)&peer, &size,
 						   SOCK_NONBLOCK);
-			if (peer.sin6_port == client.sin6_port &&
-			    IN6_ARE_ADDR_EQUAL(&peer.sin6_addr, &client.sin6_addr))
+			if (snat || (peer.sin6_port == client.sin6_port &&
+				     IN6_ARE_ADDR_EQUAL(&peer.sin6_addr, &client.sin6_addr)))
 				return i;
 			close(pair->fd[SERVER]);
 			pair->fd[SERVER] = -1;
@@ -121,10 +123,12 @@ COMMAND(pair)
 	size_t taken[MAX_ACCEPTORS] = {};
 	struct sockaddr_in6 target;
 	struct endpoint to;
+	bool snat;
 
 	netns_enter(word());
 	to = endpoint_word();
 	target = endpoint_to_socket(&to);
+	snat = keyword("snat");
 	for (size_t count = number(); count; count--) {
 		struct pair *pair = &pairs[pair_count];
 
@@ -135,7 +139,7 @@ COMMAND(pair)
 		if (connect(pair->fd[CLIENT], (struct sockaddr *)&target, sizeof(target)) &&
 		    errno != EINPROGRESS)
 			pair_fail(pair, errno);
-		taken[accept_pair(pair)]++;
+		taken[accept_pair(pair, snat)]++;
 	}
 	for (size_t i = 0; i < acceptor_count; i++)
 		say("%zu", taken[i]);
@@ -192,16 +196,17 @@ static bool transfer_step(size_t size)
 
 COMMAND(transfer)
 {
-	bool up = keyword("up"), down = !up && keyword("down");
+	bool up = keyword("up"), down = !up && keyword("down"), some;
 	size_t size;
 
 	if (!pair_count || !(up || down || keyword("mixed")))
 		fail("a transfer needs pairs, and a direction");
+	some = keyword("some");
 	size = number();
 	for (size_t i = 0; i < pair_count; i++) {
 		pairs[i].sender = down || (!up && i % 2) ? SERVER : CLIENT;
-		pairs[i].sent = 0;
-		pairs[i].got = 0;
+		pairs[i].sent = some && i % 3 == 2 ? size : 0;
+		pairs[i].got = pairs[i].sent;
 	}
 	while (transfer_step(size))
 		;
