@@ -70,14 +70,14 @@ fail_over() {
 	job_was_clean transfers
 }
 
-# The standby has each connection on the backend that the active balancer chose.
+# the_standby_has_every_flow [COUNT]: it has each connection on the backend that the active balancer chose.
 the_standby_has_every_flow() {
 	local name
 
 	for name in web web6; do
 		act stats active $name flows
 		answers "$REPLY" stats lb $name flows
-		holds "${REPLY// /+} == 100"
+		holds "${REPLY// /+} == ${1:-100}"
 	done
 }
 
@@ -97,7 +97,35 @@ none_is_lost_in_the_middle_of_a_deploy() {
 	counted learned=some probed=some drop_probe_answer=some
 }
 
+# Nothing listens on port 81, so 'retry' moves the connections that are placed there.
+none_is_lost_with_snat_when_the_balancers_are_peers() {
+	act clear active
+	configure 's/exclusive.*/retry on bound 1.1/; /^service web /s/$/ snat 10.2.0.254/
+		/^service web6/s/$/ snat fd00:2::254/; /13\]?:8080/ { p; s/8080/81/p; s/13(\]?):81/14\1:8080 backup on/ }'
+	start_peer active 10.2.0.3
+	start_keepalived active MASTER
+	start_keepalived lb BACKUP
+	add_pairs snat 15
+
+	note "the standby's ringd starts late"
+	start_peer lb 10.2.0.4
+	eventually peer_shows lb peer_flows 30
+	add_pairs snat 15
+	start_traffic
+	eventually peer_shows lb peer_flows 60
+	eventually peer_shows active retried_total '!(0|)'
+	eventually peer_shows lb flows 0
+
+	defer batch switch 'link set active-'{front,back}' up'
+	batch switch 'link set active-'{front,back}' down'
+	logs keepalived-lb '*Entering MASTER STATE*'
+	no_pair_was_lost
+	the_standby_has_every_flow 30
+	counted placed=0 adopted=0
+}
+
 rig
 once no_connection_is_lost_when_the_standby_takes_over
 once none_is_lost_in_the_middle_of_a_deploy
+once none_is_lost_with_snat_when_the_balancers_are_peers
 run_cases

@@ -10,6 +10,7 @@
 
 #include "client/metrics.h"
 #include "loop.h"
+#include "peer/peers.h"
 
 #define IDLE_SECONDS		30
 #define MAX_HEADERS_SIZE	8192
@@ -32,6 +33,7 @@ static int write_metrics(struct evbuffer *body, struct error *err)
 
 	out = must(open_memstream(&text, &size));
 	metrics_write(out, &snapshot);
+	peers_write_metrics(out);
 	if (fclose(out) || evbuffer_add(body, text, size))
 		result = failure(err, ENOMEM, "out of memory");
 	free(text);
