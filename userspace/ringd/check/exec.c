@@ -3,20 +3,26 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "check/keeper.h"
 #include "check/path.h"
 
+/* A shorter file is no key. The unit passes one when there is none. */
+#define MIN_SECRET	32
 #define SEARCH_PATH	"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static struct program common;
 
 void exec_init(const char *folder, const char *secret)
 {
+	struct stat file;
+
 	common.folder = folder;
-	/* A secret that came through a pipe has no path, and nothing is left to hide. */
-	common.secret = secret ? realpath(secret, NULL) : NULL;
+	/* A secret that came through a pipe has no size, and nothing is left to hide. */
+	if (secret && !stat(secret, &file) && file.st_size >= MIN_SECRET)
+		common.secret = realpath(secret, NULL);
 	/* The kernel then reaps the keepers. */
 	signal(SIGCHLD, SIG_IGN);
 }
