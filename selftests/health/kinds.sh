@@ -180,12 +180,16 @@ program() {
 }
 
 a_program_gets_the_backend_and_says_why_it_fails() {
-	program echo <<<'echo "$RINGLB_SERVICE $# $* ${all_proxy-}."; echo more; exit 3'
+	local address=${backend[1]}
+
+	program echo <<-'EOT'
+		echo "$RINGLB_SERVICE $# $* ${all_proxy-}."; echo more; exit 3
+	EOT
 	program 'a;b' <<<'exit 0'
 	program crash <<<'printf "\033[2J" >&2; kill -USR1 $$'
 	program chatty <<<'head -c 300000 /dev/zero'
 	verdicts --checks "$CHECKS" <<-EOT
-		down|exit status 3: s1 2 ${backend[1]//[][]/} 5432 .|tcp|${backend[1]}:5432|exec echo
+		down|exit status 3: s1 2 ${address//[][]/} 5432 .|tcp|${backend[1]}:5432|exec echo
 		down|exit status 3: s2 2 * 8008 .|tcp|${backend[1]}:5432|exec echo check-port 8008
 		up|exit status 0|tcp|${backend[1]}:9|exec a;b
 		down|killed by signal 10: ?x1b[2J|tcp|${backend[1]}:9|exec crash

@@ -42,7 +42,7 @@ start_nginx() {
 
 # Both backends start as 'checking', so only a check that passes can bring web1 up.
 checks_reach_the_backends_in_mode() {
-	local name where check file=''
+	local name where check file='' good=${backend[1]}
 
 	start_nginx
 	while read -r name where check; do
@@ -57,7 +57,7 @@ checks_reach_the_backends_in_mode() {
 	ctl apply - <<<"$file"
 	expect "the advice" "$REPLY" '!(*no route*)'
 	for name in tcp http udp; do
-		eventually log_has ringd "*service $name backend ${backend[1]//[][]/} is up*"
+		eventually log_has ringd "*service $name backend ${good//[][]/} is up*"
 		comes_to '0 1' stats lb $name health
 	done
 }
