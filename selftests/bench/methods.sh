@@ -202,21 +202,30 @@ measure_stalls() {
 	result expiry "$(stall timeout 7200 bash -c "$empty")"
 }
 
-# The flows' packets are spread over the time that sending takes, so the table
-# should be empty one timeout after the last.
-measure_expiry() {
-	local timeout=$((30 + flows / 200000)) due
+table_has() {
+	[[ $(ringctl -j show) == *"\"table_entries\":$1,"* ]]
+}
 
-	unit "guest seconds by which the last of $flows flows outlasts its timeout"
-	start one_way
-	ringctl service set s0 idle-timeout ${timeout}s >/dev/null
+# The table stays full, and a few flows of a second service time out in it. Each
+# timeout meets the sweep at another point of its round.
+measure_expiry() {
+	local timeout due
+
+	unit "guest seconds by which a flow outlasts its timeout, among $flows"
+	services=2 start one_way
 	aim_at_services
 	"${PKTGEN[@]}" >/dev/null
-	due=$((EPOCHSECONDS + timeout))
-	result sent "$flows"
-	result left "$(ringctl -j show | jq .table_entries)"
-	until [[ $(ringctl -j show) == *'"table_entries":0,'* ]]; do
-		sleep 1
-	done
-	result late $((EPOCHSECONDS - due))
+	table_has "$flows"
+	flows=200 services=2 list_flows | grep -F " $(evaluate 'vip(1)') " >few
+	for timeout in 1 3 5; do
+		ringctl service set s1 idle-timeout "${timeout}s" >/dev/null
+		traffic requests udp few >/dev/null
+		due=$(evaluate "sprintf(\"%.2f\", $EPOCHREALTIME + $timeout)")
+		table_has $((flows + 100))
+		until table_has "$flows"; do
+			sleep 0.2
+		done
+		evaluate "sprintf(\"%.1f\", $EPOCHREALTIME - $due)"
+	done >lateness
+	result late "$(sort -g lateness | tail -n 1)"
 }
