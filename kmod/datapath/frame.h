@@ -20,6 +20,13 @@
 #include "service/place.h"
 #include "service/trunk.h"
 
+/* What the caller knows of the host; see auto.h. */
+enum ringlb_neutrality {
+	RINGLB_NEUTRALITY_UNKNOWN,
+	RINGLB_NEUTRAL,
+	RINGLB_NOT_NEUTRAL,
+};
+
 /* A frame on its way through the core. */
 struct ringlb_transit {
 	/* Set by the caller. */
@@ -27,7 +34,7 @@ struct ringlb_transit {
 	struct net *net;
 	struct net_device *in;
 	u32 mark;
-	bool neutral;		/* see auto.h; the core may find that it is not */
+	enum ringlb_neutrality host;
 	bool only_on;		/* "fastpath auto" is not served */
 	bool unfinished;	/* see ringlb_is_unfinished() */
 	struct ringlb_frame frame;
@@ -64,16 +71,26 @@ static __always_inline bool ringlb_core_may_enter(const struct ringlb_transit *t
 	       (direct || READ_ONCE(t->net->ipv6.devconf_all->forwarding));
 }
 
-/* Takes the service's options, and says whether they let the core have the frame at all. */
-static __always_inline bool ringlb_core_serves(struct ringlb_transit *t,
-					       const struct ringlb_lineup *lineup,
-					       const struct ringlb_backend *backend)
+static __always_inline bool ringlb_core_is_neutral(const struct ringlb_transit *t, unsigned int words)
 {
-	t->lineup = lineup;
-	if (ringlb_mode_is_tunnel(lineup->opts.mode))
-		t->neutral = t->neutral && ringlb_is_neutral_to_tunnel(t->net, backend->addr.words);
-	return lineup->opts.fastpath == RINGLB_FASTPATH_ON ||
-	       (lineup->opts.fastpath == RINGLB_FASTPATH_AUTO && t->neutral && !t->only_on);
+	return t->host == RINGLB_NEUTRAL ||
+	       (t->host == RINGLB_NEUTRALITY_UNKNOWN && ringlb_is_neutral(t->net, words));
+}
+
+/* Then a tunnel's outer packet has to be asked about too. */
+static __always_inline bool ringlb_core_is_neutral_beyond(const struct ringlb_transit *t,
+							  const struct ringlb_backend *backend)
+{
+	return !ringlb_mode_is_tunnel(t->lineup->opts.mode) ||
+	       ringlb_is_neutral_to_tunnel(t->net, backend->addr.words);
+}
+
+/* On a neutral host. */
+static __always_inline bool ringlb_core_serves(const struct ringlb_transit *t)
+{
+	enum ringlb_fastpath fastpath = t->lineup->opts.fastpath;
+
+	return fastpath == RINGLB_FASTPATH_ON || (fastpath == RINGLB_FASTPATH_AUTO && !t->only_on);
 }
 
 /* The ordinary path fragments, reports sizes, and waits for neighbours. */
@@ -129,15 +146,18 @@ static __always_inline void ringlb_core_give_pass(const struct ringlb_transit *t
 }
 
 /*
- * With nothing else to ask, only the source is in question. But NAT may have routes by
- * DSCP, and where there has been a rule, the direct modes route each flow's first packet.
+ * On a neutral host, mostly only the source is in question. But NAT may have routes by DSCP.
+ * The direct modes route each flow's first packet wherever there has been a rule, and
+ * ask who sent it if this host is a backend too.
  */
 static __always_inline bool ringlb_core_earns_pass(const struct ringlb_transit *t, bool direct,
 						   unsigned int words)
 {
-	return t->neutral &&
-	       !(direct ? ringlb_iprule_any(t->net, words) : ringlb_dscp(t->frame.ip, words)) &&
-	       ringlb_source_is_sound(t->rn, t->in, t->frame.ip, words);
+	if (!direct && ringlb_dscp(t->frame.ip, words))
+		return false;
+	if (direct && (ringlb_iprule_any(t->net, words) || ringlb_may_be_colocated(t->lineup, t->in)))
+		return false;
+	return ringlb_source_is_sound(t->rn, t->in, t->frame.ip, words);
 }
 
 static __always_inline bool ringlb_core_go_as_learned(struct ringlb_transit *t,
@@ -157,22 +177,25 @@ static __always_inline bool ringlb_core_route_request(struct ringlb_transit *t,
 {
 	/* Taken first: if routes change while the source is checked, the pass is out of date. */
 	u32 pass = ringlb_core_pass(t, direct, words);
-	bool has_pass = ringlb_core_has_pass(t, flow, direct, pass);
 	const struct ringlb_trunk *trunk;
 
-	if (unlikely(!has_pass) && direct && ringlb_core_has_pass(t, flow, direct, ~pass)) {
+	if (likely(ringlb_core_has_pass(t, flow, direct, pass))) {
+		trunk = ringlb_trunk_of(t->net, flow->backend, t->lineup);
+		return trunk && ringlb_core_go_by_trunk(t, trunk, direct);
+	}
+	if (direct && ringlb_core_has_pass(t, flow, direct, ~pass)) {
 		t->steered = flow;
 		return false;
 	}
-	if (!has_pass && !direct &&
+	if (!direct &&
 	    ringlb_core_go_as_learned(t, flow, RINGLB_REQUEST, flow->backend->addr.word, words))
 		return true;
-	trunk = has_pass || t->neutral ? ringlb_trunk_of(t->net, flow->backend, t->lineup) : NULL;
-	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct))
+
+	if (!ringlb_core_is_neutral(t, words) || !ringlb_core_is_neutral_beyond(t, flow->backend))
 		return false;
-	if (likely(has_pass))
-		return true;
-	if (!ringlb_core_earns_pass(t, direct, words))
+	trunk = ringlb_trunk_of(t->net, flow->backend, t->lineup);
+	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) ||
+	    !ringlb_core_earns_pass(t, direct, words))
 		return false;
 	ringlb_core_give_pass(t, flow, direct, pass);
 	return true;
@@ -186,14 +209,21 @@ static __always_inline bool ringlb_core_may_skip_firewall(const struct ringlb_fl
 		((u32)jiffies ^ READ_ONCE(flow->used)) < RINGLB_CT_REFRESH);
 }
 
+static __always_inline bool ringlb_core_may_take(const struct ringlb_transit *t,
+						 const struct ringlb_flow *flow, unsigned int words)
+{
+	if (t->lineup->opts.fastpath == RINGLB_FASTPATH_ON && ringlb_core_may_skip_firewall(flow))
+		return true;
+	return ringlb_core_serves(t) && ringlb_flow_is_under_way(flow) &&
+	       ringlb_core_is_neutral(t, words) && ringlb_core_is_neutral_beyond(t, flow->backend);
+}
+
 /* Does the frame only continue its flow? */
 static __always_inline bool ringlb_core_is_routine(const struct ringlb_transit *t,
 						   struct ringlb_flow *flow)
 {
 	const struct ringlb_segment *seg = &t->frame.tcp;
 
-	if (!(t->neutral ? ringlb_flow_is_under_way(flow) : ringlb_core_may_skip_firewall(flow)))
-		return false;
 	if (t->frame.tuple.protocol != IPPROTO_TCP)
 		return !ringlb_supersedes(flow, seg, t->lineup);
 	return !ringlb_segment_is_control(seg) && !ringlb_former_owns(flow, seg);
@@ -223,9 +253,9 @@ static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct r
 					      ringlb_ready_fn *ready)
 {
 	const struct ringlb_tuple *request = ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST);
-	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 
-	if (!lineup || !ringlb_core_serves(t, lineup, flow->backend) ||
+	t->lineup = ringlb_flow_lineup(flow);
+	if (!t->lineup || !ringlb_core_may_take(t, flow, words) ||
 	    !ringlb_core_is_routine(t, flow) || !ringlb_core_may_enter(t, direct, words))
 		return false;
 	if (!(dir == RINGLB_REQUEST ? ringlb_core_route_request(t, flow, direct, words) :
@@ -241,19 +271,16 @@ static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct r
 }
 
 /* Whatever needs more than the ring and the trunk to begin is left to the ordinary path. */
-static __always_inline bool ringlb_core_may_open(const struct ringlb_transit *t,
-						 const struct ringlb_lineup *lineup, bool direct)
+static __always_inline bool ringlb_core_may_open(const struct ringlb_transit *t, unsigned int words)
 {
 	const u8 flags = TCPHDR_SYN | TCPHDR_ACK | TCPHDR_FIN | TCPHDR_RST;
-	const struct ringlb_options *opts = &lineup->opts;
+	const struct ringlb_options *opts = &t->lineup->opts;
 
 	if (t->frame.tuple.protocol == IPPROTO_TCP && (t->frame.tcp.flags & flags) != TCPHDR_SYN)
 		return false;
-	if (opts->fastpath == RINGLB_FASTPATH_OFF)
-		return false;
 	/* Placing under a bound counts overflows, which cannot be taken back. */
-	return !opts->bound && (direct ? !ringlb_may_be_colocated(lineup, t->in) :
-					 opts->snat != RINGLB_SNAT_HAIRPIN);
+	return ringlb_core_serves(t) && !opts->bound && opts->snat != RINGLB_SNAT_HAIRPIN &&
+	       ringlb_core_is_neutral(t, words);
 }
 
 /* The backend has counted the flow. Unless this returns one, that is undone. */
@@ -291,14 +318,14 @@ static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned i
 	t->lineup = lineup;
 	direct = ringlb_mode_is_direct(lineup->opts.mode);
 	pass = ringlb_core_pass(t, direct, words);
-	if (!ringlb_core_may_open(t, lineup, direct) || !ringlb_core_may_enter(t, direct, words) ||
+	if (!ringlb_core_may_open(t, words) || !ringlb_core_may_enter(t, direct, words) ||
 	    !ringlb_core_earns_pass(t, direct, words))
 		return false;
 
 	backend = ringlb_place(lineup, ringlb_point(lineup, &t->frame.tuple));
 	if (!backend)
 		return false;
-	if (ringlb_core_serves(t, lineup, backend) && t->neutral)
+	if (ringlb_core_is_neutral_beyond(t, backend))
 		trunk = ringlb_trunk_of(t->net, backend, lineup);
 	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) || !ready(t, words)) {
 		ringlb_backend_close(backend);
@@ -345,16 +372,17 @@ static __always_inline bool ringlb_core_forward(struct ringlb_transit *t, unsign
 		return false;
 	key = __ringlb_key_find(t->rn, &t->frame.tuple);
 	if (!key)
-		return t->neutral && ringlb_core_new(t, words, ready);
+		return ringlb_core_new(t, words, ready);
 
+	if (key->tuple.kind != RINGLB_KEY_REQUEST) {
+		flow = ringlb_key_flow(key);
+		return key->tuple.kind == ringlb_flow_last(flow) &&
+		       ringlb_core_known(t, flow, RINGLB_REPLY, false, words, ready);
+	}
 	flow = ringlb_key_flow(key);
-	if (flow->is_direct)
-		return !flow->is_local &&
-		       ringlb_core_known(t, flow, RINGLB_REQUEST, true, words, ready);
-	if (key->tuple.kind == RINGLB_KEY_REQUEST)
+	if (!flow->is_direct)
 		return ringlb_core_known(t, flow, RINGLB_REQUEST, false, words, ready);
-	return key->tuple.kind == ringlb_flow_last(flow) &&
-	       ringlb_core_known(t, flow, RINGLB_REPLY, false, words, ready);
+	return !flow->is_local && ringlb_core_known(t, flow, RINGLB_REQUEST, true, words, ready);
 }
 
 #endif /* _RINGLB_FRAME_H */

@@ -135,7 +135,7 @@ static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buf
 	if (!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
 	    !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words))))
 		return NF_ACCEPT;
-	t->neutral = neutral && is_last_hook(t->in);
+	t->host = neutral && is_last_hook(t->in) ? RINGLB_NEUTRAL : RINGLB_NOT_NEUTRAL;
 	t->frame.ip = skb->data;
 	t->frame.len = skb->len;
 	if (ringlb_core_forward(t, words, ready))

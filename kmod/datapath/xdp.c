@@ -157,7 +157,6 @@ static __always_inline int examine(struct ringlb_net *rn, struct xdp_buff *xdp, 
 	t->frame.segments = 1;
 	if (t->frame.len < ringlb_ip_hlen(words) || !ringlb_core_wants(rn, t->frame.ip, words))
 		return XDP_PASS;
-	t->neutral = ringlb_is_neutral(t->net, words);
 	return ringlb_core_forward(t, words, ready) ? send(t, xdp, words) : XDP_PASS;
 }
 
@@ -198,9 +197,12 @@ __bpf_kfunc int bpf_ringlb_xdp(struct xdp_md *ctx)
 {
 	int action;
 
-	rcu_read_lock();
+	/* XDP runs with BH off, which makes it a reader for RCU. Only lockdep needs telling. */
+	if (IS_ENABLED(CONFIG_PROVE_RCU))
+		rcu_read_lock();
 	action = filter((struct xdp_buff *)ctx);
-	rcu_read_unlock();
+	if (IS_ENABLED(CONFIG_PROVE_RCU))
+		rcu_read_unlock();
 	return action;
 }
 
