@@ -47,6 +47,10 @@ static inline void ringlb_flowi4_set_tos(struct flowi4 *fl, u8 tos)
 #define RINGLB_HAVE_KFUNCS
 #endif
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 #ifndef __flatten
 #define __flatten __attribute__((flatten))
 #endif

@@ -49,6 +49,21 @@ struct ringlb_transit {
 	struct ringlb_flow *steered;
 };
 
+/* The rest is written before it is read, and clearing it would cost each packet. */
+static __always_inline void ringlb_transit_init(struct ringlb_transit *t, struct ringlb_net *rn,
+						struct net_device *in)
+{
+	t->rn = rn;
+	t->net = rn->net;
+	t->in = in;
+	t->mark = 0;
+	t->host = RINGLB_NEUTRALITY_UNKNOWN;
+	t->only_on = false;
+	t->unfinished = false;
+	t->tunnel = NULL;
+	t->steered = NULL;
+}
+
 /*
  * The caller's part in the decision, once the way is known: can it write this frame,
  * and send it there? It may move the frame, and say so in frame.ip.
@@ -306,7 +321,7 @@ ringlb_core_open_on(struct ringlb_transit *t, struct ringlb_backend *backend,
 static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned int words,
 					    ringlb_ready_fn *ready)
 {
-	const struct ringlb_lineup *lineup = ringlb_service_match(t->rn, &t->frame.tuple);
+	const struct ringlb_lineup *lineup = __ringlb_service_match(t->rn, &t->frame.tuple, words);
 	const struct ringlb_trunk *trunk = NULL;
 	struct ringlb_backend *backend;
 	struct ringlb_flow *flow;

@@ -31,9 +31,12 @@ static bool can_be_written(const struct sk_buff *skb)
 /* LRO's aggregates cannot be cut up again, and a tunnel's have headers that are not counted. */
 static bool read_aggregate(const struct sk_buff *skb, struct ringlb_frame *frame)
 {
-	frame->segments = ringlb_segments(skb);
+	frame->segments = 1;
 	frame->segment_size = skb_shinfo(skb)->gso_size;
-	return !frame->segment_size || (skb_shinfo(skb)->gso_type && !skb->encapsulation);
+	if (!frame->segment_size)
+		return true;
+	frame->segments = ringlb_segments(skb);
+	return skb_shinfo(skb)->gso_type && !skb->encapsulation;
 }
 
 /* Ours has the last priority, but another hook can have that too. */
@@ -126,12 +129,12 @@ static noinline unsigned int send_steered(const struct ringlb_transit *t, struct
 static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buff *skb,
 					    bool neutral, unsigned int words)
 {
-	struct arrival arrival = {
-		.transit = { .rn = rn, .net = rn->net, .in = skb->dev, .mark = skb->mark },
-		.skb = skb,
-	};
+	struct arrival arrival __uninitialized;
 	struct ringlb_transit *t = &arrival.transit;
 
+	ringlb_transit_init(t, rn, skb->dev);
+	arrival.skb = skb;
+	t->mark = skb->mark;
 	if (!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
 	    !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words))))
 		return NF_ACCEPT;

@@ -14,10 +14,7 @@
 
 #ifdef RINGLB_HAVE_KFUNCS
 
-struct arrival {
-	struct ringlb_transit transit;
-	struct xdp_buff *xdp;
-};
+#define MAX_OVERHEAD	(sizeof(struct ipv6hdr) + RINGLB_GUE_HLEN)
 
 /*
  * The namespace's state, if our ingress hook would be the first thing to see this
@@ -72,6 +69,8 @@ static __always_inline bool looks_unfinished(const struct ringlb_frame *f, unsig
 	const __sum16 *check = f->ip + ringlb_ip_hlen(words) + ringlb_checksum_offset(t->protocol);
 	__wsum start = ~csum_unfold(*check);
 
+	if (!*check)
+		return false;
 	if (ringlb_is_ipv4(words))
 		return !csum_tcpudp_magic(t->addr[0], t->addr[1], len, t->protocol, start);
 	return !csum_ipv6_magic(ringlb_in6(t->addr), ringlb_in6(t->addr + words), len, t->protocol,
@@ -80,11 +79,6 @@ static __always_inline bool looks_unfinished(const struct ringlb_frame *f, unsig
 
 static __always_inline bool ready(struct ringlb_transit *t, unsigned int words)
 {
-	const struct xdp_buff *xdp = container_of(t, struct arrival, transit)->xdp;
-
-	if (t->tunnel &&
-	    xdp->data - xdp->data_hard_start < sizeof(struct xdp_frame) + t->tunnel->overhead)
-		return false;
 	/* A packet through the stack is what has a stale neighbour probed. */
 	return !(READ_ONCE(t->neigh->nud_state) & NUD_STALE) && can_send(t->in, t->dst->dev) &&
 	       !looks_unfinished(&t->frame, words);
@@ -146,15 +140,15 @@ static __always_inline int send(const struct ringlb_transit *t, struct xdp_buff 
 
 static __always_inline int examine(struct ringlb_net *rn, struct xdp_buff *xdp, unsigned int words)
 {
-	struct arrival arrival = {
-		.transit = { .rn = rn, .net = rn->net, .in = xdp->rxq->dev, .only_on = true },
-		.xdp = xdp,
-	};
-	struct ringlb_transit *t = &arrival.transit;
+	struct ringlb_transit transit __uninitialized;
+	struct ringlb_transit *t = &transit;
 
+	ringlb_transit_init(t, rn, xdp->rxq->dev);
+	t->only_on = true;
 	t->frame.ip = xdp->data + ETH_HLEN;
 	t->frame.len = xdp->data_end - t->frame.ip;
 	t->frame.segments = 1;
+	t->frame.segment_size = 0;
 	if (t->frame.len < ringlb_ip_hlen(words) || !ringlb_core_wants(rn, t->frame.ip, words))
 		return XDP_PASS;
 	return ringlb_core_forward(t, words, ready) ? send(t, xdp, words) : XDP_PASS;
@@ -180,6 +174,9 @@ static int filter(struct xdp_buff *xdp)
 	/* Metadata in front of the frame is another program's, and meant for the stack. */
 	if (!rn || xdp_buff_has_frags(xdp) || xdp->data_meta < xdp->data ||
 	    xdp->data + ETH_HLEN > xdp->data_end || !ether_addr_equal(eth->h_dest, dev->dev_addr))
+		return XDP_PASS;
+	/* Drivers leave more room than this, for any tunnel and for the kernel's own record. */
+	if (xdp->data - xdp->data_hard_start < sizeof(struct xdp_frame) + MAX_OVERHEAD)
 		return XDP_PASS;
 	if (eth->h_proto == htons(ETH_P_IP))
 		return examine_ipv4(rn, xdp);

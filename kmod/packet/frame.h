@@ -54,6 +54,7 @@ static __always_inline bool ringlb_frame_parse(struct ringlb_frame *f, unsigned 
 			return false;
 		hlen += th->doff * 4;
 	} else if (protocol == IPPROTO_UDP) {
+		f->tcp = (struct ringlb_segment){};
 		hlen += sizeof(struct udphdr);
 	} else {
 		return false;

@@ -6,12 +6,6 @@
 
 #define RP_FILTER_STRICT	1
 
-static bool is_martian(__be32 saddr, struct in_device *in_dev)
-{
-	return ipv4_is_multicast(saddr) || ipv4_is_lbcast(saddr) || ipv4_is_zeronet(saddr) ||
-	       (ipv4_is_loopback(saddr) && !IN_DEV_ROUTE_LOCALNET(in_dev));
-}
-
 /* Does rp_filter pass a packet from @in, whose source has this route? */
 static bool is_way_back(const struct fib_result *result, const struct in_device *in_dev,
 			int rp_filter)
@@ -35,7 +29,7 @@ static bool is_valid4(const struct ringlb_packet *pkt)
 	struct flowi fl;
 	int rp_filter;
 
-	if (!in_dev || is_martian(ip->saddr, in_dev))
+	if (!in_dev || ringlb_is_martian(ip->saddr, in_dev))
 		return false;
 	rp_filter = secpath_exists(pkt->skb) ? 0 : IN_DEV_RPFILTER(in_dev);
 
@@ -75,8 +69,8 @@ bool ringlb_source_is_valid(const struct ringlb_packet *pkt)
 						  ringlb_source_is_valid6(ipv6_hdr(pkt->skb));
 }
 
-static noinline bool has_sound_route(struct net *net, const struct in_device *in_dev,
-				     const struct iphdr *ip, int rp_filter)
+bool ringlb_source_has_sound_route(struct net *net, const struct in_device *in_dev,
+				   const struct iphdr *ip, int rp_filter)
 {
 	struct flowi4 fl = { .daddr = ip->saddr, .flowi4_iif = LOOPBACK_IFINDEX };
 	struct fib_result result;
@@ -87,34 +81,14 @@ static noinline bool has_sound_route(struct net *net, const struct in_device *in
 	return result.type == RTN_UNICAST && (!rp_filter || is_way_back(&result, in_dev, rp_filter));
 }
 
-static unsigned int first_octet(__be32 addr)
-{
-	return ntohl(addr) >> 24;
-}
-
 /* Under RTNL, for each IPv4 address of the host. Nothing is forgotten: a mark only costs time. */
 void ringlb_source_note_address(struct ringlb_net *rn, const struct in_ifaddr *ifa)
 {
 	unsigned int octet;
 
-	set_bit(first_octet(ifa->ifa_local), rn->near_octets);
-	set_bit(first_octet(ifa->ifa_broadcast), rn->near_octets);
-	for (octet = first_octet(ifa->ifa_address & ifa->ifa_mask);
-	     octet <= first_octet(ifa->ifa_address | ~ifa->ifa_mask); octet++)
+	set_bit(ringlb_first_octet(ifa->ifa_local), rn->near_octets);
+	set_bit(ringlb_first_octet(ifa->ifa_broadcast), rn->near_octets);
+	for (octet = ringlb_first_octet(ifa->ifa_address & ifa->ifa_mask);
+	     octet <= ringlb_first_octet(ifa->ifa_address | ~ifa->ifa_mask); octet++)
 		set_bit(octet, rn->near_octets);
-}
-
-bool ringlb_source_is_sound4(const struct ringlb_net *rn, struct in_device *in_dev,
-			     const struct iphdr *ip)
-{
-	int rp_filter;
-
-	if (!in_dev || is_martian(ip->saddr, in_dev))
-		return false;
-	/* As in the kernel: without rp_filter, only the host's own addresses are in question. */
-	rp_filter = IN_DEV_RPFILTER(in_dev);
-	if (!rp_filter && !rn->net->ipv4.fib_has_custom_local_routes &&
-	    !test_bit(first_octet(ip->saddr), rn->near_octets))
-		return true;
-	return has_sound_route(rn->net, in_dev, ip, rp_filter);
 }

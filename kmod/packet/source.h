@@ -9,11 +9,38 @@
 
 bool ringlb_source_is_valid(const struct ringlb_packet *pkt);
 bool ringlb_source_is_valid6(const struct ipv6hdr *ip6);
-bool ringlb_source_is_sound4(const struct ringlb_net *rn, struct in_device *in_dev,
-			     const struct iphdr *ip);
+bool ringlb_source_has_sound_route(struct net *net, const struct in_device *in_dev,
+				   const struct iphdr *ip, int rp_filter);
 void ringlb_source_note_address(struct ringlb_net *rn, const struct in_ifaddr *ifa);
 
-/* The same for an IP header, on a host with no routing rules. In doubt it says no. */
+static inline bool ringlb_is_martian(__be32 saddr, struct in_device *in_dev)
+{
+	return ipv4_is_multicast(saddr) || ipv4_is_lbcast(saddr) || ipv4_is_zeronet(saddr) ||
+	       (ipv4_is_loopback(saddr) && !IN_DEV_ROUTE_LOCALNET(in_dev));
+}
+
+static inline unsigned int ringlb_first_octet(__be32 addr)
+{
+	return ntohl(addr) >> 24;
+}
+
+static __always_inline bool ringlb_source_is_sound4(const struct ringlb_net *rn,
+						    struct in_device *in_dev,
+						    const struct iphdr *ip)
+{
+	int rp_filter;
+
+	if (!in_dev || ringlb_is_martian(ip->saddr, in_dev))
+		return false;
+	/* As in the kernel: without rp_filter, only the host's own addresses are in question. */
+	rp_filter = IN_DEV_RPFILTER(in_dev);
+	if (!rp_filter && !rn->net->ipv4.fib_has_custom_local_routes &&
+	    !test_bit(ringlb_first_octet(ip->saddr), rn->near_octets))
+		return true;
+	return ringlb_source_has_sound_route(rn->net, in_dev, ip, rp_filter);
+}
+
+/* ringlb_source_is_valid() for an IP header, on a host with no rules. In doubt, no. */
 static __always_inline bool ringlb_source_is_sound(const struct ringlb_net *rn,
 						   struct net_device *in, const void *ip,
 						   unsigned int words)

@@ -136,19 +136,26 @@ ringlb_service_lineup(const struct ringlb_service *service)
 }
 
 /* The running service that a request with this tuple is for. */
-static inline const struct ringlb_lineup *
-ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t)
+static __always_inline const struct ringlb_lineup *
+__ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t,
+		       unsigned int words)
 {
 	u16 port = ntohs(t->port[RINGLB_DST]);
 	const struct ringlb_service *service;
 	const struct ringlb_host *vip;
 
-	vip = ringlb_host_find(rn, ringlb_tuple_addr(t, RINGLB_DST), t->words);
+	vip = ringlb_host_find(rn, t->addr + words, words);
 	if (!vip)
 		return NULL;
 	service = ringlb_ports_find(rcu_dereference(vip->ports),
 				    ringlb_span(t->protocol, port, port));
 	return service ? rcu_dereference(service->lineup) : NULL;
+}
+
+static inline const struct ringlb_lineup *
+ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t)
+{
+	return __ringlb_service_match(rn, t, t->words);
 }
 
 #endif /* _RINGLB_SERVICE_H */

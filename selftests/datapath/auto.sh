@@ -315,7 +315,8 @@ done <<'EOT'
 46 side  client      route BACKEND via SIDE
 46 back  client      route CLIENT via SIDE
 4  side  client      route BACKEND tos 0x10 via SIDE; sent_with tos 16
-6  side  client      route BACKEND from CLIENT via SIDE
 46 stops client      route BACKEND dev back mtu lock 1300; sent_with len 1350
 EOT
+# The debug kernel is built without routes by source.
+[[ -v RINGLB_DEBUG_KERNEL ]] || add_case 6 0 IPv6 as_off side from client under route BACKEND from CLIENT via SIDE
 run_cases
