@@ -45,7 +45,7 @@ struct ringlb_transit {
 	struct dst_entry *dst;			/* not held */
 	struct neighbour *neigh;		/* likewise */
 
-	/* Its direct flow, if it was declined only since a rule or a VRF steers it off the trunk. */
+	/* Its direct flow, if it was declined because a rule or a VRF steers it off the trunk. */
 	struct ringlb_flow *steered;
 };
 
@@ -86,7 +86,8 @@ static __always_inline bool ringlb_core_may_enter(const struct ringlb_transit *t
 	       (direct || READ_ONCE(t->net->ipv6.devconf_all->forwarding));
 }
 
-static __always_inline bool ringlb_core_is_neutral(const struct ringlb_transit *t, unsigned int words)
+static __always_inline bool ringlb_core_is_neutral(const struct ringlb_transit *t,
+						   unsigned int words)
 {
 	return t->host == RINGLB_NEUTRAL ||
 	       (t->host == RINGLB_NEUTRALITY_UNKNOWN && ringlb_is_neutral(t->net, words));
@@ -142,7 +143,8 @@ static __always_inline u32 ringlb_core_pass(const struct ringlb_transit *t, bool
 }
 
 static __always_inline bool ringlb_core_has_pass(const struct ringlb_transit *t,
-						 const struct ringlb_flow *flow, bool direct, u32 pass)
+						 const struct ringlb_flow *flow, bool direct,
+						 u32 pass)
 {
 	if (direct)
 		return READ_ONCE(flow->direct.epoch) == pass &&
@@ -170,7 +172,8 @@ static __always_inline bool ringlb_core_earns_pass(const struct ringlb_transit *
 {
 	if (!direct && ringlb_dscp(t->frame.ip, words))
 		return false;
-	if (direct && (ringlb_iprule_any(t->net, words) || ringlb_may_be_colocated(t->lineup, t->in)))
+	if (direct &&
+	    (ringlb_iprule_any(t->net, words) || ringlb_may_be_colocated(t->lineup, t->in)))
 		return false;
 	return ringlb_source_is_sound(t->rn, t->in, t->frame.ip, words);
 }
@@ -180,8 +183,9 @@ static __always_inline bool ringlb_core_go_as_learned(struct ringlb_transit *t,
 						      enum ringlb_dir dir, const __be32 *daddr,
 						      unsigned int words)
 {
-	struct dst_entry *dst = ringlb_shortcut_recall(t->net, flow, dir, t->in, t->frame.ip, words);
+	struct dst_entry *dst;
 
+	dst = ringlb_shortcut_recall(t->net, flow, dir, t->in, t->frame.ip, words);
 	return dst && ringlb_core_go_by(t, dst, ringlb_next_hop(dst, daddr, words),
 					t->frame.largest, ringlb_route_mtu(dst, true, words));
 }
@@ -268,15 +272,17 @@ static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct r
 					      ringlb_ready_fn *ready)
 {
 	const struct ringlb_tuple *request = ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST);
+	bool routed;
 
 	t->lineup = ringlb_flow_lineup(flow);
 	if (!t->lineup || !ringlb_core_may_take(t, flow, words) ||
 	    !ringlb_core_is_routine(t, flow) || !ringlb_core_may_enter(t, direct, words))
 		return false;
-	if (!(dir == RINGLB_REQUEST ? ringlb_core_route_request(t, flow, direct, words) :
-				      ringlb_core_go_as_learned(t, flow, dir, request->addr, words)))
-		return false;
-	if (!ready(t, words))
+	if (dir == RINGLB_REQUEST)
+		routed = ringlb_core_route_request(t, flow, direct, words);
+	else
+		routed = ringlb_core_go_as_learned(t, flow, dir, request->addr, words);
+	if (!routed || !ready(t, words))
 		return false;
 
 	ringlb_track(t->rn, flow, &t->frame.tcp, dir, t->frame.segments, t->frame.len);

@@ -48,7 +48,8 @@ void ringlb_shortcut_learn(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	if (!in || !ringlb_ct_allows_fastpath(pkt, flow, lineup))
 		return;
 	if (ringlb_shortcut_recall(net, flow, dir, in, ip, words) == dst ||
-	    READ_ONCE(flow->shortcuts.cookie[dir]) == ringlb_shortcut_trunk_cookie(net, in, ip, words))
+	    READ_ONCE(flow->shortcuts.cookie[dir]) ==
+	    ringlb_shortcut_trunk_cookie(net, in, ip, words))
 		return;
 
 	/* IPv4's cookie also stands for the check of the source. */

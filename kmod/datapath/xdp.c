@@ -25,8 +25,9 @@ static struct ringlb_net *state_behind(const struct net_device *dev)
 {
 	const struct nf_hook_entries *entries = rcu_dereference(dev->nf_hooks_ingress);
 
-	if (!entries || entries->num_hook_entries != 1 || entries->hooks[0].hook != ringlb_ingress ||
-	    rcu_access_pointer(dev->tcx_ingress) || rcu_access_pointer(dev->rx_handler))
+	if (!entries || entries->num_hook_entries != 1 || entries->hooks[0].hook != ringlb_ingress)
+		return NULL;
+	if (rcu_access_pointer(dev->tcx_ingress) || rcu_access_pointer(dev->rx_handler))
 		return NULL;
 	/* If the card takes tags off, a VLAN's frames look like the device's own. */
 	if (dev->features & (NETIF_F_HW_VLAN_CTAG_RX | NETIF_F_HW_VLAN_STAG_RX) &&
@@ -212,9 +213,11 @@ static const struct btf_kfunc_id_set kfuncs = { .owner = THIS_MODULE, .set = &kf
 /* Without it, only the program fails to load. The set goes with the module's BTF. */
 void ringlb_xdp_init(void)
 {
-	int err = THIS_MODULE->btf_data_size ? register_btf_kfunc_id_set(BPF_PROG_TYPE_XDP, &kfuncs) :
-					       0;
+	int err;
 
+	if (!THIS_MODULE->btf_data_size)
+		return;
+	err = register_btf_kfunc_id_set(BPF_PROG_TYPE_XDP, &kfuncs);
 	if (err)
 		pr_warn("ringlb: XDP is not available: error %d\n", err);
 }

@@ -80,7 +80,8 @@ static __always_inline void ringlb_encap(struct net *net, const struct ringlb_ho
 		protocol = IPPROTO_UDP;
 	}
 	if (ringlb_is_ipv4(hop->addr->words))
-		ringlb_encap_ipv4(net, header - sizeof(struct iphdr), hop, inner, protocol, dsfield);
+		ringlb_encap_ipv4(net, header - sizeof(struct iphdr), hop, inner, protocol,
+				  dsfield);
 	else
 		ringlb_encap_ipv6(header - sizeof(struct ipv6hdr), hop, inner, protocol, dsfield);
 }

@@ -78,7 +78,8 @@ bool ringlb_source_has_sound_route(struct net *net, const struct in_device *in_d
 	ringlb_flowi4_set_tos(&fl, ip->tos);
 	if (fib_lookup(net, &fl, &result, 0))
 		return !rp_filter;
-	return result.type == RTN_UNICAST && (!rp_filter || is_way_back(&result, in_dev, rp_filter));
+	return result.type == RTN_UNICAST &&
+	       (!rp_filter || is_way_back(&result, in_dev, rp_filter));
 }
 
 /* Under RTNL, for each IPv4 address of the host. Nothing is forgotten: a mark only costs time. */

@@ -25,7 +25,7 @@ enum ringlb_role {
 	/* Both hooks must see both directions: snat, mark or "fastpath on". */
 	RINGLB_ROLE_WATCHED	= BIT(3),
 	RINGLB_ROLE_TUNNEL	= BIT(4),
-	RINGLB_ROLE_FAST	= BIT(5),	/* a NAT backend whose replies the fast path may take */
+	RINGLB_ROLE_FAST	= BIT(5),	/* a NAT backend of a service with a fast path */
 };
 
 struct ringlb_listener {
