@@ -59,7 +59,7 @@ old_flow_is_fast() {
 	act baseline lb
 	old_flow "$1"
 	counter fastpath
-	[[ $mode == ?(s)nat ]] && ((REPLY == 2)) || [[ $mode != ?(s)nat && $REPLY == 1 ]]
+	[[ $mode:$REPLY == @(?(s)nat:2|@(dr|ipip|gue):1) ]]
 }
 
 # prepare SENDER: the services, and unless SENDER is empty a flow in each.
