@@ -21,6 +21,7 @@ typedef int32_t s32;
 #define unlikely(truth)		(truth)
 
 #define BITS_PER_BYTE		8
+#define DECLARE_BITMAP(name, bits)	unsigned long name[1]
 #define BIT(n)			(1U << (n))
 #define ALIGN(n, to)		(((n) + (to) - 1) / (to) * (to))
 #define min(a, b)		((a) < (b) ? (a) : (b))
