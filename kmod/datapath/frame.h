@@ -299,6 +299,9 @@ static __always_inline bool ringlb_core_may_open(const struct ringlb_transit *t,
 
 	if (t->frame.tuple.protocol == IPPROTO_TCP && (t->frame.tcp.flags & flags) != TCPHDR_SYN)
 		return false;
+	/* A trunk's own address can be deprecated with no change of routes. */
+	if (!ringlb_is_ipv4(words) && opts->snat == RINGLB_SNAT_MASQUERADE)
+		return false;
 	/* Placing under a bound counts overflows, which cannot be taken back. */
 	return ringlb_core_serves(t) && !opts->bound && opts->snat != RINGLB_SNAT_HAIRPIN &&
 	       ringlb_core_is_neutral(t, words);

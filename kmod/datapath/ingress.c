@@ -16,6 +16,11 @@ struct arrival {
  */
 static bool is_ours_alone(struct sk_buff *skb)
 {
+#ifdef CONFIG_NET_SWITCHDEV
+	/* A switch has forwarded it already. */
+	if (skb->offload_l3_fwd_mark)
+		return false;
+#endif
 	return skb->pkt_type == PACKET_HOST && !skb_vlan_tag_present(skb) &&
 	       !rcu_access_pointer(skb->dev->rx_handler) && !skb_has_extensions(skb) &&
 	       !skb_get_nfct(skb) && !skb_valid_dst(skb) && !(skb->sk && skb_sk_is_prefetched(skb));

@@ -16,6 +16,18 @@
 
 #define MAX_OVERHEAD	(sizeof(struct ipv6hdr) + RINGLB_GUE_HLEN)
 
+/* If the device takes tags off, a VLAN's frames look like its own. */
+static bool may_hide_tags(const struct net_device *dev)
+{
+	if (!(dev->features & (NETIF_F_HW_VLAN_CTAG_RX | NETIF_F_HW_VLAN_STAG_RX)))
+		return false;
+	if (!list_empty(&dev->adj_list.upper))
+		return true;
+	/* A card on a trunk must keep out the VLANs that this host is not in. */
+	return !dev->rtnl_link_ops &&
+	       (dev->flags & IFF_PROMISC || !(dev->features & NETIF_F_HW_VLAN_CTAG_FILTER));
+}
+
 /*
  * The namespace's state, if our ingress hook would be the first thing to see this
  * device's frames: XDP must not get round the operator's filters. That hook is there
@@ -27,11 +39,8 @@ static struct ringlb_net *state_behind(const struct net_device *dev)
 
 	if (!entries || entries->num_hook_entries != 1 || entries->hooks[0].hook != ringlb_ingress)
 		return NULL;
-	if (rcu_access_pointer(dev->tcx_ingress) || rcu_access_pointer(dev->rx_handler))
-		return NULL;
-	/* If the card takes tags off, a VLAN's frames look like the device's own. */
-	if (dev->features & (NETIF_F_HW_VLAN_CTAG_RX | NETIF_F_HW_VLAN_STAG_RX) &&
-	    !list_empty(&dev->adj_list.upper))
+	if (rcu_access_pointer(dev->tcx_ingress) || rcu_access_pointer(dev->rx_handler) ||
+	    may_hide_tags(dev))
 		return NULL;
 	return entries->hooks[0].priv;
 }
