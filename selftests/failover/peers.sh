@@ -3,18 +3,20 @@
 # Flows as data: through a file, and between two ringds.
 #
 #	client ---------- lb ---------- server
-#	             front  back
-#
-# The other ringd is in the server's namespace, where no packet is sent to a VIP.
+#	                   |
+#	                  peer, which gets records and no traffic
 
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
 # shellcheck source=../lib/fleet.sh
 source "$HERE/lib/fleet.sh"
 
+# The ends of the link between lb and its peer.
+near=10.3.0.1 far=10.3.0.2
+
 # on_peer WORD...: ringctl, beside the other ringd.
 on_peer() {
-	run ringctl -n server "$@"
+	run ringctl -n peer "$@"
 }
 
 a_file_brings_flows_back() {
@@ -65,11 +67,13 @@ both() {
 
 # Every flow of this service is an exception.
 start_both() {
-	defer act clear server
+	host near 3 1
+	host far 3 2
+	defer act clear peer
 	both service add web tcp "$vip:80" adopt off vnodes 64
 	both backend add web "${backend[1]}:8080"
-	start_peer lb "${backend[8]}"
-	start_peer server "$back"
+	start_peer lb "$far"
+	start_peer peer "$near"
 	eventually peer_shows lb peer_agrees 1
 }
 
@@ -77,10 +81,10 @@ records_follow_their_flows() {
 	start_both
 	act open first client tcp "$vip:80" count 5
 	act open second client tcp "$vip:80" count 3
-	eventually peer_shows server peer_flows 8
+	eventually peer_shows peer peer_flows 8
 	eventually peer_shows lb shared_flows 8
 	act abort first
-	eventually peer_shows server peer_flows 3
+	eventually peer_shows peer peer_flows 3
 
 	note "the peer lacks a backend, and gets its records once it has it"
 	ctl backend add web "${backend[2]}:8080" weight 100
@@ -88,34 +92,40 @@ records_follow_their_flows() {
 	eventually peer_shows lb peer_agrees 0
 	logs ringd-lb '*disagrees about 1 of the services*'
 	act open third client tcp "$vip:80" count 4
-	eventually peer_shows server peer_records_skipped_total '!(0|)'
+	eventually peer_shows peer peer_records_skipped_total '!(0|)'
 	ctl show
 	expect "the service" "$REPLY" '*a peer disagrees*'
 	on_peer backend add web "${backend[2]}:8080" weight 100
 	on_peer backend drain web "${backend[1]}:8080"
-	eventually peer_shows server peer_flows 7
+	eventually peer_shows peer peer_flows 7
 	eventually peer_shows lb peer_agrees 1
 	json '.services[0].peer_disagrees' show
 	expect "whether a peer disagrees" "$REPLY" false
+
+	note "it drops them with their backend, and gets them again"
+	on_peer backend del web "${backend[2]}:8080"
+	eventually peer_shows peer peer_flows 3
+	on_peer backend add web "${backend[2]}:8080" weight 100
+	eventually peer_shows peer peer_flows 7
 }
 
 a_peer_may_stall_or_restart() {
 	start_both
-	kill -STOP "${pids[ringd-server]}"
-	defer halt ringd-server
+	kill -STOP "${pids[ringd-peer]}"
+	defer halt ringd-peer
 	act open calls client tcp "$vip:80" count 5
 	logs ringd-lb '*is down: it does not answer'
 	eventually peer_shows lb peer_up 0
 	act open more client tcp "$vip:80" count 5
-	kill -CONT "${pids[ringd-server]}"
-	eventually peer_shows server peer_flows 10
+	kill -CONT "${pids[ringd-peer]}"
+	eventually peer_shows peer peer_flows 10
 
 	note "this host loses everything, and its peer gives the records back"
 	halt ringd-lb
 	eventually all_is_acknowledged client server
 	act clear lb
-	start_peer lb "${backend[8]}"
-	eventually peer_shows server peer_up 1
+	start_peer lb "$far"
+	eventually peer_shows peer peer_up 1
 	ctl service add web tcp "$vip:80" adopt off vnodes 64
 	ctl backend add web "${backend[1]}:8080"
 	eventually peer_shows lb peer_flows 10
@@ -126,13 +136,13 @@ a_peer_may_stall_or_restart() {
 a_wrong_key_is_refused() {
 	printf '%032d' 8 >"$SCRATCH/wrong"
 	printf '\xef\xbb\xbf%032d\r\n' 7 >"$SCRATCH/windows"
-	start_peer lb "${backend[8]}"
-	key=$SCRATCH/wrong start_peer server "$back"
+	start_peer lb "$far"
+	key=$SCRATCH/wrong start_peer peer "$near"
 	logs ringd-lb '*handshake with*failed*same key'
 	eventually peer_shows lb peer_bad_handshakes_total '!(0|)'
 	eventually peer_shows lb peer_up 0
-	halt ringd-server
-	key=$SCRATCH/windows start_peer server "$back"
+	halt ringd-peer
+	key=$SCRATCH/windows start_peer peer "$near"
 	eventually peer_shows lb peer_up 1
 }
 
@@ -141,7 +151,7 @@ as_peer() {
 	local secret
 
 	secret=$(printf '%032d' 7 | sha256sum)
-	nsenter --net=/run/netns/server openssl s_client -connect "$back:9783" -quiet \
+	nsenter --net=/run/netns/peer openssl s_client -connect "$near:9783" -quiet \
 		-psk "${secret%% *}" -psk_identity ringlb >"$SCRATCH/heard" 2>/dev/null || true
 }
 
@@ -151,7 +161,7 @@ damage_and_floods_are_counted_and_harm_no_flow() {
 	limit_flows 200
 	defer limit_flows 0
 	act open calls client tcp "$vip:80" count 5
-	start_peer lb "${backend[8]}"
+	start_peer lb "$far"
 	eventually peer_shows lb peer_up 0
 	{
 		echo 'hello 1 0000000000000001 later words'
@@ -165,7 +175,7 @@ damage_and_floods_are_counted_and_harm_no_flow() {
 	eventually peer_shows lb peer_records_received_total 3000
 	peer_metric lb peer_records_dropped_total
 	holds "$REPLY >= 2805"
-	log_has ringd-lb "*bad message from 10.2.0.*'nonsense'*"
+	log_has ringd-lb "*bad message from 10.3.0.*'nonsense'*"
 	log_has ringd-lb '*no room for the records*'
 	act echo calls
 	act open more client tcp "$vip:80" count 20
@@ -184,7 +194,7 @@ a_check_cannot_read_the_key() {
 		service secret tcp $vip:81 check exec reader interval 200ms fall 1 check-timeout 30s
 		backend ${backend[1]}
 	EOT
-	launch ringd-lb lb ringd --checks "$SCRATCH/checks" --key "$SCRATCH/secret" --peer "${backend[8]}"
+	launch ringd-lb lb ringd --checks "$SCRATCH/checks" --key "$SCRATCH/secret" --peer "$far"
 	eventually peer_shows lb backend_up '1 0'
 }
 
@@ -207,6 +217,12 @@ there_is_no_listener_without_peers() {
 }
 
 socket_rig
+add_namespaces peer
+plan_veth lb side peer eth0
+plan_addresses lb side 3 1
+plan_addresses peer eth0 3 2
+plan_route peer default 3 1
+build lb peer
 each_family a_file_brings_flows_back
 each_family records_follow_their_flows
 once a_peer_may_stall_or_restart

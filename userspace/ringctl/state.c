@@ -57,18 +57,32 @@ int state_read_flows(struct cli *cli, const char *path, struct records *flows)
 	return cli_read_file(cli, path, read_flows, flows);
 }
 
+/*
+ * No change can say 'checking'. Such a backend is saved as down, so that it gets no flow
+ * unchecked, unless it has flows to lose or no other backend is up.
+ */
+static void settle_health(struct service *service)
+{
+	bool spare = service_healthy_count(service);
+
+	if (options_checker(&service->options) == RINGLB_CHECKER_NONE)
+		return;
+	for_each_backend(backend, service) {
+		struct backend_status *status = &backend->status;
+
+		if (status->health == RINGLB_HEALTH_CHECKING && spare && !status->flows)
+			status->health = RINGLB_HEALTH_DOWN;
+		backend->sets_health = status->health != RINGLB_HEALTH_CHECKING;
+	}
+}
+
 static void write_config(FILE *out, const struct config *running)
 {
 	struct config config;
 
 	config_copy(&config, running);
-	for_each_service(service, &config) {
-		bool checked = options_checker(&service->options) != RINGLB_CHECKER_NONE;
-
-		for_each_backend(backend, service)
-			backend->sets_health = checked &&
-					       backend->status.health != RINGLB_HEALTH_CHECKING;
-	}
+	for_each_service(service, &config)
+		settle_health(service);
 	config_write(out, &config);
 	config_free(&config);
 }

@@ -116,6 +116,16 @@ static bool loses_flows(const struct state *state, const struct outcomes *outcom
 	       count[RINGLB_OUTCOME_EXPIRED] < state->flows.count;
 }
 
+/* ringd will turn sharing on too, but too late to keep a leaving backend for a peer's flows. */
+static int resume_sharing(struct cli *cli, const struct records *flows)
+{
+	for (size_t i = 0; !cli->dry_run && i < flows->count; i++)
+		if (flows->list[i].hint)
+			return client_set_sharing(cli->client, NULL, RINGLB_SHARING_EXCEPTIONS,
+						  &cli->err);
+	return 0;
+}
+
 /* The drains come last, since the module deletes a leaving backend that has no flow. */
 static int restore(struct cli *cli, struct state *state)
 {
@@ -126,6 +136,8 @@ static int restore(struct cli *cli, struct state *state)
 		return -1;
 	if (client_knows_records(cli->client, &refusal))
 		keep_to_configuration(state);
+	else if (resume_sharing(cli, &state->flows))
+		return -1;
 	if (replace(cli, &state->config))
 		return -1;
 	if (enter(cli, &state->flows, &outcomes))

@@ -84,9 +84,9 @@ static void judge(struct row *row)
 
 		dissenters |= (u64)(compared && differs) << i;
 		differences[i] += (dissenters >> i & 1) - (row->dissenters >> i & 1);
-		/* A peer that lacks the service could do nothing with its flows. */
-		row->must_share_all |= compared && held &&
-					 (differs || row->theirs[i].adoption != row->own.adoption);
+		/* A peer that lacks the name may have the service by another. */
+		row->must_share_all |= compared &&
+				       (differs || row->theirs[i].adoption != row->own.adoption);
 	}
 	row->dissenters = dissenters;
 	set_pending(row, row->is_own && row->shares_all != row->must_share_all);

@@ -194,7 +194,7 @@ void inbound_tend(unsigned int seen)
 	evconnlistener_enable(listener);
 	for_each_caller(caller) {
 		if (caller->link.greeted &&
-		    (seen & MODULE_GAINED_SERVICE || (seen & MODULE_CHANGED && caller->missed))) {
+		    (seen & MODULE_WANTS_COPY || (seen & MODULE_CHANGED && caller->missed))) {
 			link_send(&caller->link, &(struct message){ MESSAGE_COPY });
 			caller->missed = false;
 		}

@@ -58,16 +58,32 @@ static void touch(struct hearsay *hearsay, const char *name)
 		memcpy(hearsay->touched[hearsay->count++], name, RINGLB_NAME_SIZE);
 }
 
+/* The module drops the records of a backend that is deleted, past its deadline or reset. */
+static bool may_have_room(const struct notice *event)
+{
+	switch (event->kind) {
+	case RINGLB_EVENT_SERVICE_ADDED:
+	case RINGLB_EVENT_BACKEND_ADDED:
+		return true;
+	case RINGLB_EVENT_BACKEND_CHANGED:
+		return event->backend && event->backend->state == RINGLB_STATE_ACTIVE;
+	case RINGLB_EVENT_BACKEND_HEALTH:
+		return event->service && event->service->options.on_down == RINGLB_ON_DOWN_RESET;
+	default:
+		return false;
+	}
+}
+
 static void note_event(const struct notice *event, void *context)
 {
 	struct hearsay *hearsay = context;
 
 	if (event->kind == RINGLB_EVENT_BACKEND_HEALTH && event->service)
 		touch(hearsay, event->service->name);
-	else if (event->kind == RINGLB_EVENT_SERVICE_ADDED)
-		hearsay->seen |= MODULE_CHANGED | MODULE_GAINED_SERVICE;
 	else if (event->kind != RINGLB_EVENT_BACKEND_DRAINED)
 		hearsay->seen |= MODULE_CHANGED;
+	if (may_have_room(event))
+		hearsay->seen |= MODULE_WANTS_COPY;
 }
 
 static void follow(struct changes *changes)
@@ -101,13 +117,13 @@ static int exchange(struct hearsay *hearsay, record_fn *handle, struct error *er
 	if (!requests) {
 		if (attach(err))
 			return -1;
-		hearsay->seen = MODULE_ATTACHED | MODULE_GAINED_SERVICE;
+		hearsay->seen = MODULE_ATTACHED | MODULE_WANTS_COPY;
 		hearsay->everything = true;
 	}
 	if (client_events(events, note_event, hearsay, err)) {
 		if (err->number != ENOBUFS)
 			return -1;
-		hearsay->seen |= MODULE_GAINED_SERVICE;
+		hearsay->seen |= MODULE_WANTS_COPY;
 		hearsay->everything = true;
 	}
 	if (hearsay->everything)

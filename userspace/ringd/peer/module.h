@@ -8,7 +8,7 @@
 /* What module_poll() has seen, as bits. */
 enum {
 	MODULE_ATTACHED = 1,
-	MODULE_GAINED_SERVICE = 2,
+	MODULE_WANTS_COPY = 2,	/* it may keep records now that it has dropped */
 	MODULE_CHANGED = 4,	/* any change to the configuration */
 };
 
