@@ -229,6 +229,15 @@ a_vlan_is_served_on_its_own_device() {
 	counted placed=1
 }
 
+a_reload_puts_it_back() {
+	service tcp
+	xdp_on front back
+	act open web client tcp "$vip:80"
+	run "$RINGLB_SRC/userspace/dist/ringlb-reload" 0
+	listed 'back front'
+	eventually echoes_by_xdp front back
+}
+
 # The cards take the veths' names and addresses.
 change_to_virtio() {
 	[[ ! -e $SCRATCH/virtio ]] || return 0
@@ -285,6 +294,7 @@ add_case 6 1 IPv6 unfinished_checksums_are_left_to_the_stack udp
 each_family_fast frames_of_many_buffers_arrive_whole
 add_case 4 1 '' a_vlan_is_served_on_its_own_device offload off
 add_case 4 1 '' a_vlan_is_served_on_its_own_device offload on
+add_case 4 1 '' a_reload_puts_it_back
 # These come last, since the veths do not come back.
 add_case 4 1 IPv4 connections_run_through_virtio_net tcp
 add_case 6 1 IPv6 connections_run_through_virtio_net udp
