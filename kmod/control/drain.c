@@ -6,6 +6,9 @@
 #include "control/netlink.h"
 #include "service/backend.h"
 
+/* A flow closes with its second FIN, and the acknowledgment of that must still get through. */
+#define LINGER	HZ
+
 static void report_drained(struct ringlb_net *rn)
 {
 	struct ringlb_backend *backend, *next;
@@ -14,6 +17,7 @@ static void report_drained(struct ringlb_net *rn)
 		if (atomic_read(&backend->open))
 			continue;
 		list_del_init(&backend->drain_node);
+		backend->drained = get_jiffies_64();
 		ringlb_event(RINGLB_EVENT_BACKEND_DRAINED,
 			     ringlb_service_lineup(backend->service), backend->member);
 	}
@@ -23,10 +27,12 @@ static void report_drained(struct ringlb_net *rn)
 static bool has_left(const struct ringlb_member *member)
 {
 	const struct ringlb_backend *backend = member->backend;
+	u64 now = get_jiffies_64();
 
 	return member->leaving && list_empty(&backend->drain_node) &&
+	       time_after_eq64(now, backend->drained + LINGER) &&
 	       (!backend->host->rn->sharing || !member->deadline ||
-		time_after_eq64(get_jiffies_64(), member->deadline));
+		time_after_eq64(now, member->deadline));
 }
 
 /* A partial put that deletes the backends that have left. */
@@ -97,13 +103,13 @@ static int commit_departures(struct ringlb_net *rn, struct ringlb_change *change
 	return err;
 }
 
-/* One change, like an operator's. It is tried again if memory is short or a deadline awaited. */
+/* One change, like an operator's. It is tried again for as long as anything is leaving. */
 static void delete_leavers(struct ringlb_net *rn)
 {
 	struct ringlb_change *change = ringlb_change_alloc();
 	LIST_HEAD(drafts);
 
-	if (!change || commit_departures(rn, change, &drafts) || rn->sharing)
+	if (!change || commit_departures(rn, change, &drafts) || !list_empty(&rn->leaving))
 		queue_delayed_work(system_unbound_wq, &rn->drain_work, HZ);
 	ringlb_journal_discard(&drafts);
 	ringlb_change_free(change);

@@ -67,6 +67,7 @@ struct ringlb_backend {
 	/* Under the net's lock. */
 	struct rb_node node;
 	struct list_head drain_node;
+	u64 drained;				/* jiffies: when it was last reported so */
 	char *reason;				/* for its health; may be NULL */
 	const struct ringlb_member *member;	/* in the running lineup */
 	const struct ringlb_member *next;	/* in the change being prepared */
