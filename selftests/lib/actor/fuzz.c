@@ -158,14 +158,13 @@ static struct nlmsghdr *record_request(const struct nlattr *service)
 	struct nlmsghdr *message = genl_message(RINGLB_CMD_PUT_FLOWS, 0);
 	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_FLOW);
 	const struct {
-		__u16 addr_type;
 		const struct nlattr *addr;
-		__u16 port;
+		__u16 addr_type, port;
 	} ends[] = {
-		{ RINGLB_A_FLOW_CLIENT_ADDR, backend, below(4) },
-		{ RINGLB_A_FLOW_VIRTUAL_ADDR, vip, genl_number(of_service.of[RINGLB_A_SERVICE_PORT]) },
-		{ RINGLB_A_FLOW_BACKEND_ADDR, backend, genl_number(of_backend.of[RINGLB_A_BACKEND_PORT]) },
-		{ RINGLB_A_FLOW_SOURCE_ADDR, below(2) ? vip : backend, below(4) },
+		{ backend, RINGLB_A_FLOW_CLIENT_ADDR, below(4) },
+		{ vip, RINGLB_A_FLOW_VIRTUAL_ADDR, genl_number(of_service.of[RINGLB_A_SERVICE_PORT]) },
+		{ backend, RINGLB_A_FLOW_BACKEND_ADDR, genl_number(of_backend.of[RINGLB_A_BACKEND_PORT]) },
+		{ below(2) ? vip : backend, RINGLB_A_FLOW_SOURCE_ADDR, below(4) },
 	};
 
 	mnl_attr_put_u8(message, RINGLB_A_FLOW_PROTOCOL,
