@@ -31,7 +31,8 @@ it_adds_sets_drains_and_deletes() {
 	old service add web tcp "$vip:80" vnodes 64
 	old backend add web "${backend[1]}:8080"
 	new_flows_reach 1
-	fast_path_was_used placed=8
+	note "it cannot say auto, and gets that default"
+	counted placed=8 fastpath=some
 
 	old backend add web "${backend[2]}:8080" weight 0
 	old service set web fastpath on
