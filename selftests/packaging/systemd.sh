@@ -16,8 +16,10 @@ start_systemd() {
 		printf '[Unit]\nDefaultDependencies=no\n' >"$SYSTEMD_UNITS/$target.target"
 	done
 	printf '[Unit]\nWants=%s\n' "${*##*/}" >"$SYSTEMD_UNITS/test.target"
+	# A unit's credentials reach it only if /run is shared, as it is after a real boot.
 	container=test SYSTEMD_UNIT_PATH=$SYSTEMD_UNITS SYSTEMD_GENERATOR_PATH=/nonexistent \
 		unshare --pid --fork --mount-proc sh -c 'mount -t tmpfs tmpfs /run/systemd &&
+		mount --make-rshared /run &&
 		exec /lib/systemd/systemd --unit=test.target --log-target=console' &>"$SYSTEMD_LOG" &
 }
 
