@@ -106,13 +106,6 @@ void ringlb_expire_now(struct ringlb_net *rn)
 	mod_delayed_work(system_unbound_wq, &rn->expire_work, 0);
 }
 
-/* The same, and returns when that is done. The sweep does not take the net's lock. */
-void ringlb_expire_wait(struct ringlb_net *rn)
-{
-	ringlb_expire_now(rn);
-	flush_delayed_work(&rn->expire_work);
-}
-
 static bool remove_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)
 {
 	ringlb_flow_remove(rn, flow);

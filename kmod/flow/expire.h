@@ -11,7 +11,6 @@ bool ringlb_flow_age(struct ringlb_net *rn, struct ringlb_flow *flow);
 void ringlb_flows_sweep(struct ringlb_net *rn, ringlb_visit_fn *visit);
 void ringlb_expire_start(struct ringlb_net *rn);
 void ringlb_expire_now(struct ringlb_net *rn);
-void ringlb_expire_wait(struct ringlb_net *rn);
 void ringlb_flows_flush(struct ringlb_net *rn);
 
 #endif /* _RINGLB_EXPIRE_H */

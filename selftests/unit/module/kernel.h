@@ -127,6 +127,5 @@ struct net;
 #define hlist_for_each_entry_rcu(item, ...)	for ((item) = NULL; (item);)
 #define queue_delayed_work(queue, work, delay)	((void)(delay))
 #define mod_delayed_work(...)
-#define flush_delayed_work(work)
 
 #endif
