@@ -145,7 +145,7 @@
 #define _UAPI_RINGLB_H
 
 #define RINGLB_GENL_NAME	"ringlb"
-#define RINGLB_GENL_VERSION	3
+#define RINGLB_GENL_VERSION	4
 #define RINGLB_GENL_EVENTS	"events"
 
 #define RINGLB_NAME_SIZE	64	/* with the final NUL */
