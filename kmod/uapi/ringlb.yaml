@@ -3,7 +3,7 @@
 name: ringlb
 protocol: genetlink-legacy
 uapi-header: linux/ringlb.h
-version: 3
+version: 4
 kernel-policy: per-op
 doc: |
   TCP and UDP load balancing by consistent hashing. The UAPI header has the
