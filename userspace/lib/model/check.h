@@ -103,7 +103,7 @@ struct value_form {
 	  .type = OPTION_NUMBER, .max = UINT16_MAX, .zero = "none", .zero_by_word = true) \
 	X(timeout, KINDS_RUN, 1, "check-timeout", "DURATION", "for one check (1s)", \
 	  .type = OPTION_DURATION, .min = CHECK_MIN_TIME) \
-	X(host, KINDS_WEB, 3, "check-host", "NAME|none", \
+	X(host, KINDS_WEB, 3, "check-host", "NAME[:PORT]|none", \
 	  "the Host header and TLS server name (none)", \
 	  .type = OPTION_FORM, .form = &check_host_form, .zero = "none") \
 	X(statuses, KINDS_WEB, 3, "check-status", "LIST", \
