@@ -3,6 +3,7 @@
 #include "control/encode.h"
 #include "control/options.h"
 #include "datapath/auto.h"
+#include "flow/evidence.h"
 
 void *ringlb_nl_dump_header(struct sk_buff *skb, struct netlink_callback *cb)
 {
@@ -68,7 +69,7 @@ int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineu
 
 static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 {
-	static const enum ringlb_backend_attr attr[__RINGLB_STAT_COUNT] = {
+	static const enum ringlb_backend_attr attr[] = {
 		[RINGLB_STAT_PACKETS]		= RINGLB_A_BACKEND_PACKETS,
 		[RINGLB_STAT_REPLY_PACKETS]	= RINGLB_A_BACKEND_REPLY_PACKETS,
 		[RINGLB_STAT_BYTES]		= RINGLB_A_BACKEND_BYTES,
@@ -83,6 +84,49 @@ static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 				      RINGLB_A_BACKEND_PAD))
 			return true;
 	return nla_put_u32(skb, RINGLB_A_BACKEND_FLOWS, atomic_read(&backend->open));
+}
+
+static int put_stat_if_any(struct sk_buff *skb, int type, const struct ringlb_backend *backend,
+			   enum ringlb_backend_stat stat)
+{
+	u64 value = ringlb_stats_read(backend->stats, stat);
+
+	return value ? nla_put_u64_64bit(skb, type, value, RINGLB_A_BACKEND_PAD) : 0;
+}
+
+static bool put_handshakes(struct sk_buff *skb, const struct ringlb_backend *backend)
+{
+	u64 buckets[RINGLB_HANDSHAKE_BUCKETS], any = 0;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(buckets); i++) {
+		buckets[i] = ringlb_stats_read(backend->stats, RINGLB_STAT_HANDSHAKES + i);
+		any |= buckets[i];
+	}
+	return any && (nla_put_64bit(skb, RINGLB_A_BACKEND_HANDSHAKES, sizeof(buckets), buckets,
+				     RINGLB_A_BACKEND_PAD) ||
+		       put_stat_if_any(skb, RINGLB_A_BACKEND_HANDSHAKE_TIME, backend,
+				       RINGLB_STAT_HANDSHAKE_TIME));
+}
+
+static bool put_latest_failure(struct sk_buff *skb, const struct ringlb_backend *backend)
+{
+	u32 age;
+	enum ringlb_failure failure = ringlb_evidence_latest(backend, &age);
+
+	return failure &&
+	       (nla_put_u8(skb, RINGLB_A_BACKEND_FAILURE, failure) ||
+		nla_put_u32(skb, RINGLB_A_BACKEND_FAILURE_AGE, jiffies_to_msecs(age)) ||
+		nla_put_u32(skb, RINGLB_A_BACKEND_FAILURE_IFINDEX,
+			    READ_ONCE(backend->setback.ifindex)));
+}
+
+static bool put_evidence(struct sk_buff *skb, const struct ringlb_backend *backend)
+{
+	return put_stat_if_any(skb, RINGLB_A_BACKEND_REFUSED, backend, RINGLB_STAT_REFUSED) ||
+	       put_stat_if_any(skb, RINGLB_A_BACKEND_UNANSWERED, backend, RINGLB_STAT_UNANSWERED) ||
+	       put_stat_if_any(skb, RINGLB_A_BACKEND_UNSENT, backend, RINGLB_STAT_UNSENT) ||
+	       put_handshakes(skb, backend) || put_latest_failure(skb, backend);
 }
 
 static u32 time_left(u64 deadline)
@@ -122,6 +166,6 @@ int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineu
 		 put_health(skb, member) ||
 		 nla_put_u32(skb, RINGLB_A_BACKEND_WARMTH,
 			     ringlb_backend_warmth(lineup, member->backend)) ||
-		 put_stats(skb, member->backend);
+		 put_stats(skb, member->backend) || put_evidence(skb, member->backend);
 	return ringlb_nl_end_nest(skb, nest, failed);
 }

@@ -6,6 +6,9 @@
 #define CREATE_TRACE_POINTS
 #include "core/trace.h"
 
+/* After the namespace's counters come the jiffies of their last drops. */
+#define LAST_DROP(counter)	(__RINGLB_COUNT_MAX + (counter))
+
 static size_t set_size(unsigned int n)
 {
 	return sizeof(struct ringlb_stats) + n * sizeof(u64_stats_t);
@@ -54,27 +57,42 @@ void ringlb_stats_batch_put(struct ringlb_stats_batch *batch)
 	kfree(batch);
 }
 
-u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i)
+static u64 read_one(const struct ringlb_stats *one, unsigned int i)
 {
 	unsigned int start;
-	u64 sum = 0, value;
+	u64 value;
+
+	do {
+		start = u64_stats_fetch_begin(&one->sync);
+		value = u64_stats_read(&one->value[i]);
+	} while (u64_stats_fetch_retry(&one->sync, start));
+	return value;
+}
+
+u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i)
+{
+	u64 sum = 0;
 	int cpu;
 
-	for_each_possible_cpu(cpu) {
-		const struct ringlb_stats *one = per_cpu_ptr(stats, cpu);
-
-		do {
-			start = u64_stats_fetch_begin(&one->sync);
-			value = u64_stats_read(&one->value[i]);
-		} while (u64_stats_fetch_retry(&one->sync, start));
-		sum += value;
-	}
+	for_each_possible_cpu(cpu)
+		sum += read_one(per_cpu_ptr(stats, cpu), i);
 	return sum;
+}
+
+u64 ringlb_stats_max(const struct ringlb_stats __percpu *stats, unsigned int i)
+{
+	u64 most = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		most = max(most, read_one(per_cpu_ptr(stats, cpu), i));
+	return most;
 }
 
 int ringlb_stats_init(struct ringlb_net *rn)
 {
-	rn->stats = __alloc_percpu(set_size(__RINGLB_COUNT_MAX), __alignof__(struct ringlb_stats));
+	rn->stats = __alloc_percpu(set_size(LAST_DROP(__RINGLB_COUNT_MAX)),
+				   __alignof__(struct ringlb_stats));
 	if (!rn->stats)
 		return -ENOMEM;
 	init_set(rn->stats);
@@ -91,5 +109,14 @@ void ringlb_count_drop(struct ringlb_net *rn, const struct ringlb_tuple *tuple,
 		       enum ringlb_counter cause)
 {
 	ringlb_count(rn, cause);
+	ringlb_stats_set(rn->stats, LAST_DROP(cause), get_jiffies_64());
 	trace_ringlb_drop(tuple, cause);
+}
+
+/* In milliseconds; U32_MAX for none, or one too long ago. */
+u32 ringlb_drop_age(const struct ringlb_net *rn, enum ringlb_counter cause)
+{
+	u64 when = ringlb_stats_max(rn->stats, LAST_DROP(cause));
+
+	return when ? min_t(u64, jiffies64_to_msecs(get_jiffies_64() - when), U32_MAX) : U32_MAX;
 }

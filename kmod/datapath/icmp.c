@@ -7,6 +7,7 @@
 #include "datapath/direct.h"
 #include "datapath/icmp.h"
 #include "datapath/reply.h"
+#include "flow/evidence.h"
 #include "flow/retry.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
@@ -101,6 +102,15 @@ unsigned int ringlb_error_early(struct ringlb_packet *pkt)
 	return ringlb_reply_arrives(pkt, key);
 }
 
+/* A router's error shows only that the backend was not reached. */
+static bool is_rejection(const struct ringlb_packet *pkt)
+{
+	const __be32 *sender = ringlb_skb_addr(pkt->skb, pkt->tuple.words, RINGLB_SRC);
+
+	return pkt->error == RINGLB_ERROR_OTHER &&
+	       ringlb_words_equal(sender, pkt->tuple.addr, pkt->tuple.words);
+}
+
 unsigned int ringlb_error_late(struct ringlb_packet *pkt)
 {
 	struct ringlb_flow *flow = ringlb_flow_find(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
@@ -124,6 +134,8 @@ unsigned int ringlb_error_late(struct ringlb_packet *pkt)
 
 		if (ringlb_flow_is_detached(flow) || !lineup)
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
+		if (is_rejection(pkt))
+			ringlb_evidence_rejected(pkt->rn, flow);
 		if (ringlb_retry_applies(flow) && pkt->error != RINGLB_ERROR_TOO_BIG &&
 		    ringlb_retry_hides_error(pkt->rn, flow, lineup))
 			return ringlb_drop(pkt, RINGLB_COUNT_DROP_REFUSAL);

@@ -2,6 +2,7 @@
 #include "datapath/probe.h"
 #include "datapath/reply.h"
 #include "datapath/shortcut.h"
+#include "flow/evidence.h"
 #include "flow/retry.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
@@ -158,7 +159,11 @@ struct ringlb_flow *ringlb_reply_find(struct ringlb_packet *pkt)
 
 	if (!flow || !is_reply_of(pkt, flow))
 		flow = learn(pkt);
-	if (flow)
-		ringlb_flow_sent(pkt->rn, flow);
+	if (!flow)
+		return NULL;
+	/* While a firewall's reset can still be told from the backend's. */
+	if (unlikely(ringlb_segment_is_reset(&pkt->tcp)))
+		ringlb_evidence_rejected(pkt->rn, flow);
+	ringlb_flow_sent(pkt->rn, flow);
 	return flow;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "flow/evict.h"
+#include "flow/evidence.h"
 #include "flow/expire.h"
 #include "flow/former.h"
 #include "flow/sharing.h"
@@ -67,6 +68,8 @@ bool ringlb_flow_age(struct ringlb_net *rn, struct ringlb_flow *flow)
 		ringlb_flow_remove(rn, flow);
 		ringlb_count(rn, RINGLB_COUNT_EXPIRED);
 	} else {
+		if (ringlb_flow_flags(flow) & RINGLB_ON_TRIAL)
+			ringlb_evidence_sweep(rn, flow);
 		mark_idleness(rn, flow);
 		ringlb_former_age(flow);
 		if (ringlb_sharing_matters(rn, flow))

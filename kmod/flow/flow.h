@@ -49,6 +49,12 @@ enum ringlb_flow_flag {
 	RINGLB_UNSYNCED		= BIT(21),	/* from a record: its numbers are not known yet */
 	RINGLB_HALF_CLOSED	= BIT(22),	/* from a record, which does not say by whom */
 	RINGLB_SHARED		= BIT(23),	/* peers have been told of it */
+
+	/* See evidence.h. */
+	RINGLB_ON_TRIAL		= BIT(27),	/* it began here, and waits for an answer */
+	RINGLB_WAITED		= BIT(28),	/* a sweep has seen it wait */
+	RINGLB_REJECTED		= BIT(29),	/* by a reset or an ICMP error */
+	RINGLB_FAILED		= BIT(30),	/* counted as a failure */
 };
 
 #define RINGLB_CLOSING	(RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN | RINGLB_HALF_CLOSED)

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "flow/evict.h"
+#include "flow/evidence.h"
 #include "flow/former.h"
 #include "flow/open.h"
 #include "flow/retry.h"
@@ -11,7 +12,7 @@
 #include "shared/protocol.h"
 
 static const u32 first_flags[] = {
-	[RINGLB_ORIGIN_PLACED]		= RINGLB_OPEN | RINGLB_UNSENT,
+	[RINGLB_ORIGIN_PLACED]		= RINGLB_OPEN | RINGLB_UNSENT | RINGLB_ON_TRIAL,
 	[RINGLB_ORIGIN_ADOPTED]		= RINGLB_OPEN | RINGLB_UNSENT,
 	[RINGLB_ORIGIN_LEARNED]		= RINGLB_OPEN | RINGLB_ANSWERED,
 	[RINGLB_ORIGIN_CANDIDATE]	= RINGLB_CANDIDATE | RINGLB_DETACHED | RINGLB_UNSENT,
@@ -201,6 +202,8 @@ static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, 
 		flow_init_given(flow, o);
 	} else if (flow->is_connection) {
 		ringlb_track_start(flow->sender, o->seg, dir);
+		if (!direct && o->origin == RINGLB_ORIGIN_PLACED)
+			ringlb_evidence_start_clock(flow);
 		if (o->lineup->opts.retry && o->origin == RINGLB_ORIGIN_PLACED)
 			ringlb_retry_start(flow, o->seg, o->abandoned);
 	}

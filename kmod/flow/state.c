@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "flow/evidence.h"
 #include "flow/sharing.h"
 #include "flow/state.h"
 #include "flow/table.h"
@@ -72,6 +73,8 @@ static void set_flags(struct ringlb_net *rn, struct ringlb_flow *flow, u32 flags
 	u32 fins = flags & RINGLB_CLOSING;
 
 	lockdep_assert_held(&shard->lock);
+	if (ringlb_evidence_is_in(flow, flags))
+		flags = ringlb_evidence_weigh_locked(flow, flags);
 	/* Any two of them. */
 	if (fins & (fins - 1))
 		flags |= RINGLB_CLOSED;

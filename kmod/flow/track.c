@@ -4,6 +4,7 @@
  * follows on from what was seen may change the state, so that someone who does
  * not know the sequence numbers cannot end a flow. Any other segment is a stray.
  */
+#include "flow/evidence.h"
 #include "flow/track.h"
 
 /* How much may be lost before it reaches this host, with tracking kept up. */
@@ -123,6 +124,8 @@ static void track_answer(struct ringlb_net *rn, struct ringlb_flow *flow,
 	/* It has accepted a stray SYN, so the old connection is gone, and its FIN with it. */
 	if (seg->flags & TCPHDR_SYN && READ_ONCE(flow->strays) & STRAY_SYN)
 		forgotten |= RINGLB_CLOSING;
+	if (seg->flags & TCPHDR_SYN)
+		ringlb_evidence_handshake(flow);
 	WRITE_ONCE(flow->strays, 0);
 	ringlb_track_start(flow->sender, seg, RINGLB_REPLY);
 	ringlb_flow_update(rn, flow, learned, forgotten);
@@ -134,8 +137,11 @@ static u32 track_unconfirmed(struct ringlb_flow *flow, const struct ringlb_segme
 	u32 lowest = flow->sender[RINGLB_REQUEST].ack;
 
 	if (seg->flags & TCPHDR_SYN) {
-		if (!(flags & RINGLB_ANSWERED) && !flow->is_adopted)
-			ringlb_track_start(flow->sender, seg, RINGLB_REQUEST);
+		/* The rest of the backend's numbers has the time of the first SYN. */
+		if (!(flags & RINGLB_ANSWERED) && !flow->is_adopted) {
+			flow->sender[RINGLB_REQUEST] = (struct ringlb_sender){ seg->end, seg->ack };
+			flow->sender[RINGLB_REPLY].ack = seg->end;
+		}
 		return 0;
 	}
 	if (!(seg->flags & TCPHDR_ACK))

@@ -22,7 +22,22 @@ enum ringlb_backend_stat {
 	RINGLB_STAT_REPLY_BYTES,
 	RINGLB_STAT_PLACED,
 	RINGLB_STAT_RETRIED,
-	__RINGLB_STAT_COUNT
+
+	/* See flow/evidence.h. The first three are in the order of enum ringlb_failure. */
+	RINGLB_STAT_REFUSED,
+	RINGLB_STAT_UNANSWERED,
+	RINGLB_STAT_UNSENT,
+	RINGLB_STAT_HANDSHAKE_TIME,
+	RINGLB_STAT_ANSWERED_AT,	/* no count, but jiffies */
+	RINGLB_STAT_HANDSHAKES,		/* the first bucket */
+	__RINGLB_STAT_COUNT = RINGLB_STAT_HANDSHAKES + RINGLB_HANDSHAKE_BUCKETS
+};
+
+/* A backend's last flow that failed. Without a lock, so the fields may be of two such flows. */
+struct ringlb_setback {
+	u64 when;	/* jiffies */
+	enum ringlb_failure failure;
+	int ifindex;
 };
 
 /* What a backend does for the flows that it already has. */
@@ -59,6 +74,7 @@ struct ringlb_backend {
 	/* Packets change these as flows come and go. */
 	atomic_t open ____cacheline_aligned_in_smp;
 	refcount_t refs;
+	struct ringlb_setback setback;
 
 	struct ringlb_host *host;	/* never changed */
 	struct ringlb_stats_batch *batch;	/* likewise; it holds the stats */

@@ -164,6 +164,11 @@
 #define RINGLB_BOUND_UNIT	1000
 #define RINGLB_MAX_BOUND	100000
 #define RINGLB_WARM		65536
+#define RINGLB_FAILURE_LASTS	60000
+
+/* The most microseconds that each bucket holds. The last one has no bound. */
+#define RINGLB_HANDSHAKE_BUCKETS	10
+#define RINGLB_HANDSHAKE_BOUNDS		100, 300, 1000, 3000, 10000, 30000, 100000, 300000, 1000000
 
 #define RINGLB_DEFAULT_VNODES	1024
 #define RINGLB_DEFAULT_TCP_IDLE	10800000
@@ -240,6 +245,7 @@ enum ringlb_info_attr {
 	RINGLB_A_INFO_COUNTERS,		/* u64[], by enum ringlb_counter; may grow */
 	RINGLB_A_INFO_SHARED,		/* u32, own flows that peers have been told of */
 	RINGLB_A_INFO_HINTS,		/* u32, peers' records among the entries */
+	RINGLB_A_INFO_DROP_AGES,	/* u32[], since each counter's last drop; ~0, none */
 	__RINGLB_A_INFO_COUNT
 };
 
@@ -317,6 +323,15 @@ enum ringlb_backend_attr {
 	RINGLB_A_BACKEND_EPOCH,		/* u32, not 0: it is checking, and HEALTH reads up */
 	RINGLB_A_BACKEND_REASON,	/* string, for its health; none */
 	RINGLB_A_BACKEND_DELETED,	/* flag, only in a PARTIAL put */
+	/* Evidence, only from the kernel. Each is absent while it is 0: */
+	RINGLB_A_BACKEND_REFUSED,	/* u64, flows; see enum ringlb_failure */
+	RINGLB_A_BACKEND_UNANSWERED,	/* u64, likewise */
+	RINGLB_A_BACKEND_UNSENT,	/* u64, likewise */
+	RINGLB_A_BACKEND_HANDSHAKE_TIME,/* u64, microseconds from SYN to SYN-ACK, in all */
+	RINGLB_A_BACKEND_HANDSHAKES,	/* u64[RINGLB_HANDSHAKE_BUCKETS], not cumulative */
+	RINGLB_A_BACKEND_FAILURE,	/* u8, the last, unless a new flow was answered since */
+	RINGLB_A_BACKEND_FAILURE_AGE,	/* u32, up to RINGLB_FAILURE_LASTS */
+	RINGLB_A_BACKEND_FAILURE_IFINDEX,/* u32, by which that flow came; 0, from this host */
 	__RINGLB_A_BACKEND_COUNT
 };
 
@@ -435,6 +450,14 @@ enum ringlb_flow_state {
 	RINGLB_FLOW_ESTABLISHED,
 	RINGLB_FLOW_CLOSING,
 	RINGLB_FLOW_CLOSED,
+};
+
+/* How a new flow came to nothing. The direct modes can tell only of an unanswered connection. */
+enum ringlb_failure {
+	RINGLB_FAILURE_NONE,
+	RINGLB_FAILURE_REFUSED,		/* by a reset or an ICMP error from the backend */
+	RINGLB_FAILURE_UNANSWERED,	/* for about a second */
+	RINGLB_FAILURE_UNSENT,		/* this host did not let it through */
 };
 
 /* Which flows a dump has. */

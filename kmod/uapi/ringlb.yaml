@@ -48,6 +48,9 @@ definitions:
     type: enum
     name-prefix: ringlb-flow-
     entries: [unanswered, answered, established, closing, closed]
+  - name: failure
+    type: enum
+    entries: [none, refused, unanswered, unsent]
   - name: select
     type: enum
     entries: [shown, records, shared]
@@ -155,6 +158,7 @@ attribute-sets:
       - {name: counters, type: binary, struct: counters}
       - {name: shared, type: u32}
       - {name: hints, type: u32}
+      - {name: drop-ages, type: binary, sub-type: u32}
 
   - name: service
     name-prefix: ringlb-a-service-
@@ -224,6 +228,14 @@ attribute-sets:
       - {name: epoch, type: u32}
       - {name: reason, type: string, checks: {max-len: 127}}
       - {name: deleted, type: flag}
+      - {name: refused, type: u64}
+      - {name: unanswered, type: u64}
+      - {name: unsent, type: u64}
+      - {name: handshake-time, type: u64}
+      - {name: handshakes, type: binary, sub-type: u64}
+      - {name: failure, type: u8, enum: failure}
+      - {name: failure-age, type: u32}
+      - {name: failure-ifindex, type: u32}
 
   - name: flow
     name-prefix: ringlb-a-flow-

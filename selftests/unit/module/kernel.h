@@ -49,6 +49,9 @@ typedef int32_t s32;
 #define time_after_eq(a, b)	((long)((a) - (b)) >= 0)
 #define get_jiffies_64()	jiffies
 #define div_u64(a, b)		((a) / (b))
+#define MSEC_PER_SEC		1000
+#define NSEC_PER_USEC		1000
+#define local_clock()		(jiffies * (1000000000ULL / HZ))
 extern unsigned long jiffies;
 u32 get_random_u32(void);
 
@@ -75,7 +78,7 @@ typedef u64 u64_stats_t;
 #define u64_stats_update_begin(sync)
 #define u64_stats_update_end(sync)
 #define u64_stats_add(at, amount)	(*(at) += (amount))
-#define u64_stats_inc(at)		(++*(at))
+#define u64_stats_set(at, value)	(*(at) = (value))
 
 #define TCPHDR_FIN	0x01
 #define TCPHDR_SYN	0x02

@@ -179,6 +179,11 @@ void world_rebuild(void)
 	free(scratch);
 }
 
+u64 ringlb_stats_max(const struct ringlb_stats *stats, unsigned int i)
+{
+	return stats->value[i];
+}
+
 static struct ringlb_stats *stats_of(size_t count)
 {
 	return calloc(1, sizeof(struct ringlb_stats) + count * sizeof(u64_stats_t));

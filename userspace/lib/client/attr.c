@@ -315,6 +315,21 @@ void attr_get_service(const struct nlattr *nest, struct service *service)
 	get_options(table, service);
 }
 
+static void get_evidence(const struct nlattr *const *table, struct evidence *evidence)
+{
+	*evidence = (struct evidence){
+		.refused = netlink_number(table[RINGLB_A_BACKEND_REFUSED]),
+		.unanswered = netlink_number(table[RINGLB_A_BACKEND_UNANSWERED]),
+		.unsent = netlink_number(table[RINGLB_A_BACKEND_UNSENT]),
+		.handshake_time = netlink_number(table[RINGLB_A_BACKEND_HANDSHAKE_TIME]),
+		.failure = netlink_number(table[RINGLB_A_BACKEND_FAILURE]),
+		.failure_age = netlink_number(table[RINGLB_A_BACKEND_FAILURE_AGE]),
+		.failure_device = netlink_number(table[RINGLB_A_BACKEND_FAILURE_IFINDEX]),
+	};
+	get_bytes(table[RINGLB_A_BACKEND_HANDSHAKES], evidence->handshakes,
+		  sizeof(evidence->handshakes));
+}
+
 void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 {
 	const struct nlattr *table[__RINGLB_A_BACKEND_COUNT] = {}, *weight;
@@ -342,6 +357,7 @@ void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 			.retried = netlink_number(table[RINGLB_A_BACKEND_RETRIED]),
 		},
 	};
+	get_evidence(table, &backend->status.evidence);
 	get_name(table[RINGLB_A_BACKEND_ID], backend->id);
 	get_bytes(table[RINGLB_A_BACKEND_REASON], backend->status.reason, RINGLB_REASON_SIZE - 1);
 	if (backend->status.epoch)
@@ -373,6 +389,8 @@ void attr_get_info(const struct nlattr *nest, struct info *info)
 		.health_age = age ? netlink_number(age) : UINT64_MAX,
 	};
 	get_bytes(table[RINGLB_A_INFO_COUNTERS], info->counters, sizeof(info->counters));
+	memset(info->drop_ages, 0xff, sizeof(info->drop_ages));
+	get_bytes(table[RINGLB_A_INFO_DROP_AGES], info->drop_ages, sizeof(info->drop_ages));
 }
 
 void attr_get_flow(const struct nlattr *nest, struct flow *flow)

@@ -21,6 +21,7 @@ struct info {
 	u64 ring_memory;
 	u64 health_age;		/* ms; UINT64_MAX if ringd has never reported */
 	u64 counters[__RINGLB_COUNT_MAX];
+	u32 drop_ages[__RINGLB_COUNT_MAX];	/* ms since each last counted a drop; UINT32_MAX for never */
 };
 
 struct snapshot {

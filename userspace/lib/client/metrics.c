@@ -7,6 +7,8 @@
 #include "ring/mapping.h"
 #include "util/unicode.h"
 
+#define HANDSHAKES	"backend_handshake_seconds"
+
 struct metric {
 	const char *name;
 	const char *help;
@@ -45,6 +47,9 @@ enum backend_metric {
 	BACKEND_FLOWS,
 	BACKEND_PLACED,
 	BACKEND_RETRIED,
+	BACKEND_REFUSED,
+	BACKEND_UNANSWERED,
+	BACKEND_UNSENT,
 	BACKEND_PACKETS,
 	BACKEND_BYTES,
 	BACKEND_REPLY_PACKETS,
@@ -62,6 +67,10 @@ static const struct metric backend_metrics[] = {
 	[BACKEND_PLACED] = { "backend_placed_total", "Flows ever opened" },
 	[BACKEND_RETRIED] = { "backend_retried_total",
 			      "Connections that it did not take, and that went to another" },
+	[BACKEND_REFUSED] = { "backend_refused_total", "New flows that the backend refused" },
+	[BACKEND_UNANSWERED] = { "backend_unanswered_total",
+				 "New flows that had no answer for a second" },
+	[BACKEND_UNSENT] = { "backend_unsent_total", "New flows that never left this host" },
 	[BACKEND_PACKETS] = { "backend_packets_total", "Packets to the backend" },
 	[BACKEND_BYTES] = { "backend_bytes_total", "Bytes to the backend" },
 	[BACKEND_REPLY_PACKETS] = { "backend_reply_packets_total", "Packets from the backend" },
@@ -103,6 +112,9 @@ static double backend_value(enum backend_metric metric, const struct backend *ba
 		[BACKEND_FLOWS] = status->flows,
 		[BACKEND_PLACED] = (double)status->placed,
 		[BACKEND_RETRIED] = (double)status->retried,
+		[BACKEND_REFUSED] = (double)status->evidence.refused,
+		[BACKEND_UNANSWERED] = (double)status->evidence.unanswered,
+		[BACKEND_UNSENT] = (double)status->evidence.unsent,
 		[BACKEND_PACKETS] = (double)status->packets,
 		[BACKEND_BYTES] = (double)status->bytes,
 		[BACKEND_REPLY_PACKETS] = (double)status->reply_packets,
@@ -145,6 +157,15 @@ static void start_sample(FILE *out, const char *name, const struct service *serv
 {
 	fprintf(out, "ringlb_%s", name);
 	write_label(out, '{', "service", service->name);
+}
+
+static void start_backend_sample(FILE *out, const char *name, const struct service *service,
+				 const struct backend *backend)
+{
+	start_sample(out, name, service);
+	write_label(out, ',', "backend", endpoint_text(&backend->at).s);
+	if (*backend->id)
+		write_label(out, ',', "id", backend->id);
 }
 
 static void end_sample(FILE *out, double value)
@@ -201,13 +222,39 @@ static void write_backends(FILE *out, enum backend_metric metric, const struct c
 	write_header(out, backend_metrics[metric].name, backend_metrics[metric].help);
 	for_each_service(service, config) {
 		for_each_backend(backend, service) {
-			start_sample(out, backend_metrics[metric].name, service);
-			write_label(out, ',', "backend", endpoint_text(&backend->at).s);
-			if (*backend->id)
-				write_label(out, ',', "id", backend->id);
+			start_backend_sample(out, backend_metrics[metric].name, service, backend);
 			end_sample(out, backend_value(metric, backend));
 		}
 	}
+}
+
+static void write_histogram(FILE *out, const struct service *service, const struct backend *backend)
+{
+	const struct evidence *evidence = &backend->status.evidence;
+	u64 count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(evidence->handshakes); i++) {
+		count += evidence->handshakes[i];
+		start_backend_sample(out, HANDSHAKES "_bucket", service, backend);
+		write_label(out, ',', "le", i < ARRAY_SIZE(handshake_bounds) ?
+			    text_of("%g", handshake_bounds[i] / 1e6).s : "+Inf");
+		end_sample(out, (double)count);
+	}
+	start_backend_sample(out, HANDSHAKES "_sum", service, backend);
+	end_sample(out, (double)evidence->handshake_time / 1e6);
+	start_backend_sample(out, HANDSHAKES "_count", service, backend);
+	end_sample(out, (double)count);
+}
+
+/* A histogram is twelve series, so a backend gets one only with its first handshake. */
+static void write_handshakes(FILE *out, const struct config *config)
+{
+	fputs("# HELP ringlb_" HANDSHAKES " Time from a client's first SYN to the backend's SYN-ACK.\n"
+	      "# TYPE ringlb_" HANDSHAKES " histogram\n", out);
+	for_each_service(service, config)
+		for_each_backend(backend, service)
+			if (evidence_handshakes(&backend->status.evidence))
+				write_histogram(out, service, backend);
 }
 
 void metrics_write(FILE *out, const struct snapshot *snapshot)
@@ -218,4 +265,5 @@ void metrics_write(FILE *out, const struct snapshot *snapshot)
 		write_services(out, i, snapshot);
 	for (size_t i = 0; i < ARRAY_SIZE(backend_metrics); i++)
 		write_backends(out, i, &snapshot->config);
+	write_handshakes(out, &snapshot->config);
 }

@@ -3,6 +3,17 @@
 
 #include "shared/tier.h"
 
+const u32 handshake_bounds[] = { RINGLB_HANDSHAKE_BOUNDS };
+
+u64 evidence_handshakes(const struct evidence *evidence)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(evidence->handshakes); i++)
+		count += evidence->handshakes[i];
+	return count;
+}
+
 struct text backend_identity(const struct backend *backend)
 {
 	return *backend->id ? text_of("%s", backend->id) : endpoint_text(&backend->at);

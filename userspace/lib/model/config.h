@@ -14,6 +14,21 @@
 #define for_each_backend(item, service) \
 	for_each_of(struct backend, item, (service)->backends, (service)->count)
 
+/* What became of a backend's new flows. */
+struct evidence {
+	u64 refused;
+	u64 unanswered;
+	u64 unsent;
+	u64 handshakes[RINGLB_HANDSHAKE_BUCKETS];	/* by handshake_bounds[]; not cumulative */
+	u64 handshake_time;				/* microseconds, of them all */
+	enum ringlb_failure failure;	/* the last, if recent, and nothing was answered since */
+	u32 failure_age;		/* ms */
+	u32 failure_device;		/* by which that flow came; 0 for a client on this host */
+};
+
+/* The most microseconds in each bucket but the last. */
+extern const u32 handshake_bounds[RINGLB_HANDSHAKE_BUCKETS - 1];
+
 /* Reported by the kernel; all 0 for a backend that does not run. */
 struct backend_status {
 	enum ringlb_health health;
@@ -26,6 +41,7 @@ struct backend_status {
 	u64 reply_packets;
 	u64 reply_bytes;
 	u64 retried;
+	struct evidence evidence;
 	char reason[RINGLB_REASON_SIZE];	/* for its health; may be empty */
 };
 
@@ -96,6 +112,8 @@ struct config {
 	struct service *services;	/* by name, once sorted */
 	size_t count;
 };
+
+u64 evidence_handshakes(const struct evidence *evidence);
 
 struct text backend_identity(const struct backend *backend);
 /* Its address, and its id if it has one. */

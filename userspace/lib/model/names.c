@@ -33,6 +33,14 @@ const char *const fastpath_names[] = {
 	[RINGLB_FASTPATH_AUTO] = "auto", NULL
 };
 
+const char *const failure_names[] = {
+	[RINGLB_FAILURE_NONE] = "none",
+	[RINGLB_FAILURE_REFUSED] = "refused",
+	[RINGLB_FAILURE_UNANSWERED] = "unanswered",
+	[RINGLB_FAILURE_UNSENT] = "unsent",
+	NULL
+};
+
 const char *const obstacle_names[] = {
 	[RINGLB_OBSTACLE_NONE] = "none",
 	[RINGLB_OBSTACLE_FIREWALL] = "firewall",

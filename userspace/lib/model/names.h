@@ -8,6 +8,7 @@
 extern const char *const adopt_names[];
 extern const char *const all_down_names[];
 extern const char *const event_names[];
+extern const char *const failure_names[];
 extern const char *const fastpath_names[];
 extern const char *const obstacle_names[];
 extern const char *const flow_state_names[];

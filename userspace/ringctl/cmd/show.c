@@ -14,6 +14,36 @@ static u64 ring_bytes(const struct service *service)
 	return ringlb_ring_size(service_vnodes(service));
 }
 
+static void put_handshakes(json_object *object, const struct evidence *evidence)
+{
+	u64 count = evidence_handshakes(evidence);
+	json_object *buckets;
+
+	object = put(object, "handshakes", count ? new_object() : NULL);
+	if (!object)
+		return;
+	put_count(object, "count", count);
+	put_count(object, "total_us", evidence->handshake_time);
+	buckets = put_array(object, "buckets");
+	for (size_t i = 0; i < ARRAY_SIZE(evidence->handshakes); i++) {
+		json_object *bucket = append(buckets, new_object());
+		bool bounded = i < ARRAY_SIZE(handshake_bounds);
+
+		put_optional(bucket, "max_us", bounded, bounded ? handshake_bounds[i] : 0);
+		put_count(bucket, "count", evidence->handshakes[i]);
+	}
+}
+
+static void put_evidence(json_object *object, const struct evidence *evidence)
+{
+	put_count(object, "refused", evidence->refused);
+	put_count(object, "unanswered", evidence->unanswered);
+	put_count(object, "unsent", evidence->unsent);
+	put_text(object, "failure", evidence->failure ? name_of(failure_names, evidence->failure) : NULL);
+	put_optional(object, "failure_age_ms", evidence->failure, evidence->failure_age);
+	put_handshakes(object, evidence);
+}
+
 static void put_backend_status(json_object *object, const struct backend_status *status)
 {
 	put_real(object, "warmth", (double)status->warmth / RINGLB_WARM);
@@ -24,6 +54,7 @@ static void put_backend_status(json_object *object, const struct backend_status 
 	put_count(object, "bytes", status->bytes);
 	put_count(object, "reply_packets", status->reply_packets);
 	put_count(object, "reply_bytes", status->reply_bytes);
+	put_evidence(object, &status->evidence);
 }
 
 static json_object *running_service_json(const struct service *service, const struct info *info)
