@@ -12,6 +12,7 @@
 #define EVICT_TRIES		8
 #define NEAR_SHARDS		8U	/* to search, of those that have a flow of the rank */
 #define COMPARED_SHARDS		4U	/* to take the idlest flow of */
+#define NEXT_CPU		(RINGLB_SHARDS_PER_CPU + 1)	/* odd, so it reaches every shard */
 #define LIST_STEPS		16
 #define CREDIT			32	/* entries that a shard takes at once */
 
@@ -106,14 +107,17 @@ static struct ringlb_shard *shard_at(const struct ringlb_net *rn, u32 index)
 	return &rn->shards[index & rn->shard_mask];
 }
 
-/* A shard may hold only busy flows, so several are compared. RCU keeps what they offer. */
+/*
+ * A shard may hold only busy flows, and a CPU only young ones, so shards of several CPUs
+ * are compared. RCU keeps what they offer.
+ */
 static struct ringlb_flow *pick_idlest(const struct search *search, enum ringlb_rank rank)
 {
 	struct ringlb_flow *flow, *best = NULL;
 	u32 i, searched = 0, offers = 0;
 
 	for (i = 0; i <= search->rn->shard_mask; i++) {
-		struct ringlb_shard *shard = shard_at(search->rn, search->first_shard + i);
+		struct ringlb_shard *shard = shard_at(search->rn, search->first_shard + i * NEXT_CPU);
 
 		if (!READ_ONCE(shard->count[rank]))
 			continue;

@@ -191,7 +191,9 @@ a_talking_direct_flow_outlasts_abandoned_ones() {
 		dials 10 $((2000 + round * 10))
 	done
 	are_there talker
-	open_flows 40
+	# The order of eviction is approximate, so a few of the 60 may have been the new ones.
+	total web flows
+	holds "$REPLY >= 40 && $REPLY <= 55"
 	counted placed=160 adopted=0 evict_active=60
 }
 

@@ -99,6 +99,26 @@ TEST(talking_sessions_outlive_abandoned_ones)
 		assert_false(is_removed(talking[i]));
 }
 
+TEST(old_flows_of_another_cpu_go_before_young_ones_of_this)
+{
+	struct ringlb_flow *young[40];
+
+	run_on_cpu(0);
+	for (u32 i = 0; i < 200; i++)
+		exchange();
+	wait_seconds(5);
+	run_on_cpu(1);
+	for (size_t i = 0; i < ARRAY_SIZE(young); i++)
+		young[i] = exchange();
+	for (size_t i = 0; i < ARRAY_SIZE(young); i++) {
+		net.max_flows = net.entries;
+		assert_true(ringlb_entry_reserve(&net, &lineup, RINGLB_SHARDS_PER_CPU));
+		net.entries--;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(young); i++)
+		assert_false(is_removed(young[i]));
+}
+
 TEST(one_service_cannot_take_the_last_eighth)
 {
 	struct ringlb_service small = { .open = 1 };

@@ -17,6 +17,7 @@ struct news news;
 static struct CMUnitTest tests[MAX_TESTS];
 static size_t test_count;
 static struct ringlb_shard shards[SHARDS];
+static u32 first_shard, shards_in_use;
 static struct ringlb_member members[BACKENDS];
 static atomic_t unsent[BIT(RINGLB_UNSENT_BITS)];
 static struct ringlb_flow *flows[MAX_FLOWS];
@@ -106,6 +107,12 @@ struct ringlb_segment segment(u8 flags, u32 seq, u32 ack, u32 length)
 	};
 }
 
+void run_on_cpu(u32 cpu)
+{
+	first_shard = cpu * RINGLB_SHARDS_PER_CPU;
+	shards_in_use = RINGLB_SHARDS_PER_CPU;
+}
+
 struct ringlb_flow *flow_of(enum ringlb_mode mode, const struct ringlb_segment *first)
 {
 	struct ringlb_flow *flow = calloc(1, sizeof(*flow) + 2 * sizeof(struct ringlb_key));
@@ -128,7 +135,7 @@ struct ringlb_flow *flow_of(enum ringlb_mode mode, const struct ringlb_segment *
 
 	ringlb_backend_open(flow->backend);
 	net.entries++;
-	flow->shard = get_random_u32() % SHARDS;
+	flow->shard = first_shard + get_random_u32() % shards_in_use;
 	shard = ringlb_flow_shard(&net, flow);
 	spin_lock(&shard->lock);
 	ringlb_flow_enter_locked(&net, flow);
@@ -199,6 +206,8 @@ static int start_test(void **state)
 		.stats = stats_of(__RINGLB_COUNT_MAX), .shards = shards, .shard_mask = SHARDS - 1,
 		.unsent = unsent, .max_flows = MAX_FLOWS, .service_count = 1,
 	};
+	first_shard = 0;
+	shards_in_use = SHARDS;
 	for (size_t i = 0; i < SHARDS; i++) {
 		shards[i] = (struct ringlb_shard){};
 		for (size_t rank = 0; rank < RINGLB_RANK_PROTECTED; rank++)

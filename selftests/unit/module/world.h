@@ -59,6 +59,8 @@ u64 counted(enum ringlb_counter counter);
 void wait_seconds(u32 seconds);
 
 struct ringlb_segment segment(u8 flags, u32 seq, u32 ack, u32 length);
+/* Flows are spread over two CPUs, unless this has chosen one. */
+void run_on_cpu(u32 cpu);
 /* An open flow on backend 0: of TCP if it has a @first segment, and otherwise of UDP. */
 struct ringlb_flow *flow_of(enum ringlb_mode mode, const struct ringlb_segment *first);
 /* A TCP flow after its handshake. */
