@@ -342,12 +342,10 @@ each_way udp_leaves_a_deleted_backend_at_once
 for_tcp_and_udp each_way an_empty_service_refuses
 each_family a_reset_is_not_refused
 each_way a_closed_flow_gives_up_its_port
-# Only a guest of User-Mode Linux has one.
-if (($(nproc) > 1)); then
-	each_way two_cpus_make_one_flow tcp
-	each_family two_cpus_make_one_flow udp
-	each_family two_cpus_make_one_flow_with_snat udp
-fi
+use_two_cpus
+each_way two_cpus_make_one_flow tcp
+each_family two_cpus_make_one_flow udp
+each_family two_cpus_make_one_flow_with_snat udp
 # Last, since they use up the allowance.
 add_case 4 0 IPv4 refusals_are_rate_limited tcp
 add_case 6 0 IPv6 refusals_are_rate_limited udp

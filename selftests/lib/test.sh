@@ -28,6 +28,8 @@
 
 set -u
 shopt -s extglob
+# Not exported. Patterns are much faster on bytes than on characters.
+LC_ALL=C
 
 # The top of the installed collection.
 HERE=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
@@ -124,6 +126,12 @@ use_release() {
 	release=$all/${1:-${RELEASES[0]}}
 	[[ -d $release ]] || fail "$1 is not among the releases: ${RELEASES[*]}"
 	OLD_RINGCTL=$release/ringctl OLD_RINGD=$release/ringd OLD_MODULE=$release/ringlb.ko
+}
+
+# For a test of races. Under emulation, 'make test' gives a second CPU only to those
+# that name this function.
+use_two_cpus() {
+	(($(nproc) > 1)) || fail "this guest has one CPU, where nothing can race"
 }
 
 end_case() {

@@ -7,6 +7,7 @@
 
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
+use_two_cpus
 
 HELD=50
 # The table doubles at 16,384 flows, and again at 32,768.

@@ -10,6 +10,7 @@
 
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
+use_two_cpus
 
 DURATION=${RINGLB_TORTURE_SECONDS:-10}
 JOBS=()

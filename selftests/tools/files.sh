@@ -7,6 +7,7 @@
 
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
+use_two_cpus
 
 # write NAME LINE...: the file $SCRATCH/NAME.
 write() {
