@@ -41,6 +41,7 @@ a_host_still_serves_its_own_share() {
 	act open web client tcp "$vip:80" count $FLOWS
 	act echo web size 1000
 	answers "$FLOWS 0" stats web1 web placed
+	eventually is_healthy web1
 }
 
 checks_do_not_bounce() {

@@ -51,6 +51,7 @@ marked_traffic_passes_and_closes_cleanly() {
 	act close few
 	eventually total_is web flows 0
 	fast_path_was_used placed=8
+	eventually is_healthy lb
 	# One ordinary connection, from the client to the backend.
 	eventually tracked_as "* TIME_WAIT src=${client//[][]/} dst=${target//[][]/} *dport=8080 *"
 	inside lb nft list chain inet balancer forward

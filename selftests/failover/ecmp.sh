@@ -54,6 +54,7 @@ no_connection_is_lost_as_balancers_come_and_go() {
 	for ns in lb lb2 lb3; do
 		eventually carries $ns
 	done
+	eventually is_healthy lb
 
 	note "lb2 dies, with no word to the router"
 	batch router 'link set lb2-eth0 down'
@@ -110,6 +111,8 @@ none_is_lost_when_a_balancer_dies_during_a_deploy() {
 	deploy lb3 "$next; $spare"
 	eventually peer_shows lb2 peer_agrees '0 0'
 	eventually peer_shows lb peer_agrees '0 1'
+	! is_healthy lb || fail "doctor finds no fault"
+	expect "doctor" "$REPLY" '*fault peer_disagrees*'
 	let_records_travel
 	batch router 'link set lb2-eth0 down'
 	halt bird-lb2

@@ -83,6 +83,8 @@ the_standby_has_every_flow() {
 
 no_connection_is_lost_when_the_standby_takes_over() {
 	start_pair 's/adopt probe/adopt hash/'
+	eventually is_healthy active
+	eventually is_healthy lb
 	fail_over
 	the_standby_has_every_flow
 	counted learned=some adopted=some probed=0

@@ -238,3 +238,8 @@ json() {
 	ctl -j "${@:2}"
 	run jq -cr "$1" <<<"$REPLY"
 }
+
+# is_healthy NS: 'ringctl doctor' finds no fault there. For 'eventually'.
+is_healthy() {
+	REPLY=$(ringctl -n "$1" doctor 2>&1)
+}

@@ -2,20 +2,11 @@
 #include "advice.h"
 
 #include "cli.h"
-#include "client/routing.h"
-#include "host.h"
+#include "doctor/doctor.h"
 #include "output/human.h"
 #include "ring/mapping.h"
-#include "shared/mode.h"
 
 #define LARGE_RING	(1 << 20)
-
-struct findings {
-	bool forwards_ipv4;
-	bool forwards_ipv6;
-	size_t unrouted;
-	struct endpoint first_unrouted;
-};
 
 static void advise_on_rings(const struct plan *plan)
 {
@@ -64,63 +55,21 @@ void advise_on_plan(const struct plan *plan)
 	advise_on_rings(plan);
 }
 
-static void examine(const struct routing *routing, const struct service *service,
-		    const struct backend *backend, struct findings *findings)
+void advise_on_host(const struct config *config, const struct plan *plan)
 {
-	struct way way = routing_to_backend(routing, service, backend);
-
-	if (!way.routed && !findings->unrouted++)
-		findings->first_unrouted = backend->at;
-	if (way.local || ringlb_mode_is_direct(service->options.mode))
-		return;
-	if (address_family(&backend->at.address) == AF_INET)
-		findings->forwards_ipv4 = true;
-	else
-		findings->forwards_ipv6 = true;
-}
-
-static void check_forwarding(const char *family, const char *path, const char *sysctl)
-{
-	FILE *in = fopen(path, "re");
-
-	if (!in)
-		return;
-	if (fgetc(in) == '0')
-		warning("%s forwarding is off, so other hosts cannot reach the backends through this one; run 'sysctl -w %s=1'",
-			family, sysctl);
-	fclose(in);
-}
-
-static void advise_on_routes(const struct plan *plan)
-{
-	struct findings findings = {};
-	struct routing routing = {};
+	struct findings findings;
 	struct error err;
 
-	if (routing_read(&routing, &err)) {
-		warning("the routes to the backends were not checked: %s", err.text);
+	if (doctor_glance(config, plan, &findings, &err)) {
+		warning("this host's settings were not checked: %s", err.text);
 		return;
 	}
-	for (size_t i = 0; i < plan->count; i++)
-		for_each_pair(pair, &plan->changes[i])
-			if (!pair.before)
-				examine(&routing, plan->changes[i].after, pair.after, &findings);
-	routing_free(&routing);
+	for (size_t first = 0, alike; first < findings.count; first += alike) {
+		const struct finding *finding = &findings.list[first];
 
-	if (findings.forwards_ipv4)
-		check_forwarding("IPv4", "/proc/sys/net/ipv4/ip_forward", "net.ipv4.ip_forward");
-	if (findings.forwards_ipv6)
-		check_forwarding("IPv6", "/proc/sys/net/ipv6/conf/all/forwarding",
-				 "net.ipv6.conf.all.forwarding");
-	if (findings.unrouted)
-		warning("there is no route to backend '%s'%s; add one with 'ip route add'",
-			endpoint_text(&findings.first_unrouted).s,
-			findings.unrouted > 1 ?
-			text_of(", nor to %s", count_of(findings.unrouted - 1, "other").s).s : "");
-}
-
-void advise_on_host(const struct plan *plan)
-{
-	advise_on_routes(plan);
-	host_examine(plan->after);
+		alike = findings_alike(&findings, finding);
+		warning("%s; run '%s'%s", finding->text, finding->mend, alike == 1 ? "" :
+			text_of("; 'ringctl doctor' has %s more like this", grouped_text(alike - 1).s).s);
+	}
+	findings_free(&findings);
 }

@@ -6,7 +6,7 @@
 #include "model/plan.h"
 
 void advise_on_plan(const struct plan *plan);
-/* Looks at the host, in the caller's network namespace. */
-void advise_on_host(const struct plan *plan);
+/* What doctor_glance() finds, as one warning for each cause. */
+void advise_on_host(const struct config *config, const struct plan *plan);
 
 #endif

@@ -20,6 +20,7 @@ struct cli {
 
 /* Each is in cmd/, in the file named after its first word, and has a row in commands.c. */
 int cmd_show(struct cli *cli);
+int cmd_doctor(struct cli *cli);
 int cmd_service_add(struct cli *cli);
 int cmd_service_set(struct cli *cli);
 int cmd_service_del(struct cli *cli);

@@ -17,6 +17,10 @@ const struct command commands[] = {
 	  "services, with each backend's share and traffic",
 	  "This is what a bare 'ringctl' does. SHARE is the exact part of the hash space\n"
 	  "whose new flows go to the backend." },
+	{ "doctor", NULL, cmd_doctor, "[NAME]",
+	  "what is wrong, likeliest first, and the command that mends it",
+	  "It reads what became of the last minute's new flows, and this host's settings. It\n"
+	  "changes nothing. The status is 3 if it finds a fault; notes are not faults." },
 	{ "service", "add", cmd_service_add, "NAME tcp|udp VIP:PORT[-PORT] [OPTION VALUE]...",
 	  "add a service",
 	  "IPv6 with a port is written [2001:db8::1]:80.", true },

@@ -81,7 +81,7 @@ static int commit(struct cli *cli, const struct edit *edit, const struct snapsho
 	if (!result) {
 		report_print(&report, &plan);
 		advise_on_plan(&plan);
-		advise_on_host(&plan);
+		advise_on_host(plan.after, &plan);
 	}
 	plan_free(&plan);
 	return result;

@@ -2,43 +2,24 @@
 #include "client/routing.h"
 
 #include <errno.h>
+#include <linux/neighbour.h>
 #include <unistd.h>
 
+#include "client/netlink.h"
 #include "client/rtnetlink.h"
 
 #define VRF_KIND	"vrf"
 
-static const struct nlattr *find(const void *payload, size_t size, u16 type)
-{
-	const struct nlattr *attr;
-
-	mnl_attr_for_each_payload(payload, size)
-		if (mnl_attr_get_type(attr) == type)
-			return attr;
-	return NULL;
-}
-
-static const struct nlattr *in_message(const struct nlmsghdr *message, size_t header_size, u16 type)
-{
-	return find(mnl_nlmsg_get_payload_offset(message, header_size),
-		    mnl_nlmsg_get_payload_len(message) - MNL_ALIGN(header_size), type);
-}
-
-static const struct nlattr *in_nest(const struct nlattr *nest, u16 type)
-{
-	return nest ? find(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), type) : NULL;
-}
-
 static int read_vrf(const struct nlmsghdr *reply, void *context)
 {
 	const struct ifinfomsg *link = mnl_nlmsg_get_payload(reply);
-	const struct nlattr *info = in_message(reply, sizeof(*link), IFLA_LINKINFO);
-	const struct nlattr *kind = in_nest(info, IFLA_INFO_KIND), *table;
+	const struct nlattr *info = rtnetlink_in_message(reply, sizeof(*link), IFLA_LINKINFO);
+	const struct nlattr *kind = rtnetlink_in_nest(info, IFLA_INFO_KIND), *table;
 	struct routing *routing = context;
 
 	if (!kind || strcmp(mnl_attr_get_str(kind), VRF_KIND) != 0)
 		return MNL_CB_OK;
-	table = in_nest(in_nest(info, IFLA_INFO_DATA), IFLA_VRF_TABLE);
+	table = rtnetlink_in_nest(rtnetlink_in_nest(info, IFLA_INFO_DATA), IFLA_VRF_TABLE);
 	if (table) {
 		routing->vrfs = grow(routing->vrfs, routing->count, sizeof(struct vrf));
 		routing->vrfs[routing->count++] = (struct vrf){ link->ifi_index,
@@ -81,14 +62,34 @@ void routing_free(struct routing *routing)
 	*routing = (struct routing){};
 }
 
+/* An IPv4 route can have an IPv6 gateway, which comes after its family. */
+static struct address read_gateway(const struct nlmsghdr *reply)
+{
+	const struct nlattr *via = rtnetlink_in_message(reply, sizeof(struct rtmsg), RTA_VIA);
+	const struct nlattr *attr = via ?: rtnetlink_in_message(reply, sizeof(struct rtmsg), RTA_GATEWAY);
+	size_t skipped = via ? offsetof(struct rtvia, rtvia_addr) : 0;
+	struct address gateway = {};
+
+	if (attr) {
+		gateway.words = (mnl_attr_get_payload_len(attr) - skipped) / sizeof(__be32);
+		memcpy(gateway.word, (char *)mnl_attr_get_payload(attr) + skipped,
+		       gateway.words * sizeof(__be32));
+	}
+	return gateway;
+}
+
 /* A lookup in a VRF can end in the host's own tables, whose addresses are not the VRF's. */
 static int read_way(const struct nlmsghdr *reply, void *context)
 {
 	const struct rtmsg *route = mnl_nlmsg_get_payload(reply);
-	const struct nlattr *table = in_message(reply, sizeof(*route), RTA_TABLE);
+	const struct nlattr *table = rtnetlink_in_message(reply, sizeof(*route), RTA_TABLE);
+	const struct nlattr *metrics = rtnetlink_in_message(reply, sizeof(*route), RTA_METRICS);
 	struct way *way = context;
 
 	way->routed = true;
+	way->device = netlink_number(rtnetlink_in_message(reply, sizeof(*route), RTA_OIF));
+	way->gateway = read_gateway(reply);
+	way->mtu = netlink_number(rtnetlink_in_nest(metrics, RTAX_MTU));
 	way->prefix = route->rtm_dst_len;
 	way->on_link = route->rtm_type == RTN_UNICAST && route->rtm_protocol == RTPROT_KERNEL;
 	way->local = route->rtm_type == RTN_LOCAL &&
@@ -111,6 +112,44 @@ struct way routing_lookup(struct vrf vrf, const struct address *to, u32 mark)
 		mnl_attr_put_u32(request, RTA_MARK, mark);
 	rtnetlink_talk(request, read_way, &way);
 	return way;
+}
+
+static int stop(const struct nlmsghdr *reply, void *context)
+{
+	return MNL_CB_STOP;
+}
+
+bool routing_passes(const struct address *from, const struct address *to, u32 device, u32 mark)
+{
+	struct nlmsghdr *request = rtnetlink_start_route(RTM_GETROUTE, 0, to);
+	struct rtmsg *route = mnl_nlmsg_get_payload(request);
+
+	route->rtm_src_len = from->words * 32;
+	mnl_attr_put(request, RTA_SRC, from->words * sizeof(*from->word), from->word);
+	mnl_attr_put_u32(request, RTA_IIF, device);
+	mnl_attr_put_u32(request, RTA_MARK, mark);
+	return !rtnetlink_talk(request, stop, NULL);
+}
+
+static int read_neighbour(const struct nlmsghdr *reply, void *context)
+{
+	const struct ndmsg *neighbour = mnl_nlmsg_get_payload(reply);
+
+	*(bool *)context = neighbour->ndm_state & (NUD_INCOMPLETE | NUD_FAILED);
+	return MNL_CB_STOP;
+}
+
+bool routing_neighbour_is_silent(u32 device, const struct address *address)
+{
+	struct nlmsghdr *request = rtnetlink_start(RTM_GETNEIGH, 0, sizeof(struct ndmsg));
+	struct ndmsg *neighbour = mnl_nlmsg_get_payload(request);
+	bool silent = false;
+
+	neighbour->ndm_family = address_family(address);
+	neighbour->ndm_ifindex = (int)device;
+	mnl_attr_put(request, NDA_DST, address->words * sizeof(*address->word), address->word);
+	rtnetlink_talk(request, read_neighbour, &silent);
+	return silent;
 }
 
 bool routing_owns(const struct routing *routing, const struct address *address)

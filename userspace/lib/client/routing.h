@@ -26,6 +26,9 @@ struct way {
 	bool local;		/* to an address of this host, in that VRF */
 	bool on_link;		/* to a neighbour, in a subnet of this host */
 	u8 prefix;		/* the length of the route's */
+	u32 device;		/* 0 if it has several next hops */
+	u32 mtu;		/* 0 unless the route sets one */
+	struct address gateway;	/* all 0 for none */
 };
 
 /* Lists the VRFs anew. It must have succeeded once before the others are called. */
@@ -33,6 +36,10 @@ int routing_read(struct routing *routing, struct error *err);
 void routing_free(struct routing *routing);
 
 struct way routing_lookup(struct vrf vrf, const struct address *to, u32 mark);
+/* Whether routing accepts such a packet that comes in by @device: rules, rp_filter and all. */
+bool routing_passes(const struct address *from, const struct address *to, u32 device, u32 mark);
+/* Whether the kernel has asked for that neighbour's link address, and has no answer. */
+bool routing_neighbour_is_silent(u32 device, const struct address *address);
 /* Whether this host has the address, in any VRF or outside them. */
 bool routing_owns(const struct routing *routing, const struct address *address);
 /*

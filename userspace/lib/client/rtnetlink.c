@@ -67,3 +67,25 @@ int rtnetlink_talk(const struct nlmsghdr *request, mnl_cb_t handle, void *contex
 	}
 	return result;
 }
+
+static const struct nlattr *find(const void *payload, size_t size, u16 type)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_payload(payload, size)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	return NULL;
+}
+
+const struct nlattr *rtnetlink_in_message(const struct nlmsghdr *message, size_t header_size,
+					  u16 type)
+{
+	return find(mnl_nlmsg_get_payload_offset(message, header_size),
+		    mnl_nlmsg_get_payload_len(message) - MNL_ALIGN(header_size), type);
+}
+
+const struct nlattr *rtnetlink_in_nest(const struct nlattr *nest, u16 type)
+{
+	return nest ? find(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), type) : NULL;
+}

@@ -17,4 +17,9 @@ struct nlmsghdr *rtnetlink_start_route(u16 type, u16 flags, const struct address
 /* Sends the request, and reads until an ack, the end of a dump or MNL_CB_STOP. -1 sets errno. */
 int rtnetlink_talk(const struct nlmsghdr *request, mnl_cb_t handle, void *context);
 
+/* The attribute of that type, or NULL. @nest may be NULL. */
+const struct nlattr *rtnetlink_in_message(const struct nlmsghdr *message, size_t header_size,
+					  u16 type);
+const struct nlattr *rtnetlink_in_nest(const struct nlattr *nest, u16 type);
+
 #endif

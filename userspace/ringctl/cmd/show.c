@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "advice.h"
 #include "cli.h"
-#include "host.h"
+#include "doctor/balancer.h"
+#include "doctor/traffic.h"
 #include "model/grammar.h"
 #include "model/names.h"
 #include "output/human.h"
@@ -167,22 +169,18 @@ static void show_reasons(const struct service *service)
 			printf("  %s is %s\n", endpoint_text(&backend->at).s, health_text(backend).s);
 }
 
-static void show_obstacle(enum ringlb_obstacle obstacle)
+static void show_failures(const struct service *service)
 {
-	static const char *const causes[] = {
-		[RINGLB_OBSTACLE_FIREWALL] = "a firewall chain, or another netfilter hook",
-		[RINGLB_OBSTACLE_CONNTRACK] = "conntrack",
-		[RINGLB_OBSTACLE_IPSEC] = "an IPsec policy",
-		[RINGLB_OBSTACLE_RULE] = "a routing rule or a VRF",
-	};
+	size_t failing = service_outlook(service).failing;
 
-	if (obstacle)
-		printf("  the fast path has stepped aside for %s\n",
-		       obstacle < ARRAY_SIZE(causes) ? causes[obstacle] : "the host's policy");
+	if (failing)
+		printf("  new flows fail on %s; 'ringctl doctor' says why\n",
+		       count_of(failing, "backend").s);
 }
 
 static void show_remarks(const struct service *service, const struct info *info)
 {
+	show_failures(service);
 	show_reasons(service);
 	if (service->leaving)
 		puts("  it is leaving, and is deleted with its last backend");
@@ -192,7 +190,9 @@ static void show_remarks(const struct service *service, const struct info *info)
 		printf("  %s sent on by the bound\n", count_of(service->status.overflows, "flow").s);
 	if (service->status.health_ignored)
 		puts("  every backend that could take flows fails its check, so the check is ignored");
-	show_obstacle(service->status.obstacle);
+	if (service->status.obstacle)
+		printf("  the fast path has stepped aside for %s\n",
+		       obstacle_text(service->status.obstacle));
 	if (service->status.unreadable_check)
 		puts("  its check was stored by another program, and cannot be read");
 	if (peer_disagrees(info, service))
@@ -260,7 +260,7 @@ int cmd_show(struct cli *cli)
 		return -1;
 	(cli->json ? show_json : show_text)(&snapshot);
 	if (!cli->json)
-		host_examine(&snapshot.config);
+		advise_on_host(&snapshot.config, NULL);
 	config_free(&snapshot.config);
 	return 0;
 }
