@@ -66,6 +66,10 @@ int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_a
 	case RINGLB_SERVICE_RETRY_NEEDS_NAT:
 	case RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS:
 		return invalid("retry needs a TCP service in mode nat");
+	case RINGLB_SERVICE_ONE_PACKET_NEEDS_UDP:
+		return invalid("one-packet needs a service that takes UDP");
+	case RINGLB_SERVICE_HOST_BITS:
+		return invalid("more bits are to be ignored than a client's address has");
 	case RINGLB_SERVICE_SNAT_STRAY_ADDR:
 		return invalid("snat addresses were given for a kind of snat that has none");
 	case RINGLB_SERVICE_SNAT_FAMILY:

@@ -78,7 +78,24 @@
 	X(ON_DOWN, 3, enum ringlb_on_down, on_down, 8, 0, RINGLB_ON_DOWN_RESET, \
 	  RINGLB_ON_DOWN_KEEP, \
 	  "on-down", "keep|reset", "the flows of a backend that goes down (keep)", \
-	  .type = OPTION_CHOICE, .choices = on_down_names)
+	  .type = OPTION_CHOICE, .choices = on_down_names) \
+	X(PERSIST, 4, u32, persist_ms, 32, 0, RINGLB_MAX_DURATION, 0, \
+	  "persist", "DURATION|off", "a client keeps its backend between flows (off)", \
+	  .type = OPTION_DURATION, .zero = "off") \
+	X(HOST_BITS, 4, u16, host_bits, 16, 0, U16_MAX, 0, \
+	  "source-prefix", "V4[,V6]", "how much of its address names a client (32,128)", \
+	  .type = OPTION_FORM, .form = &source_prefix_form) \
+	X(ONE_PACKET, 4, bool, one_packet, 8, 0, 1, false, \
+	  "one-packet", "on|off", "place each UDP datagram afresh (off)", \
+	  .type = OPTION_SWITCH, .choices = switch_names)
+
+/* "source-prefix", as the number of bits that it ignores at the end of an address. */
+#define RINGLB_SOURCE_PREFIX(prefix4, prefix6)	((32 - (prefix4)) | (128 - (prefix6)) << 8)
+
+static inline unsigned int ringlb_host_bits(u16 host_bits, unsigned int words)
+{
+	return ringlb_is_ipv4(words) ? host_bits & 0xff : host_bits >> 8;
+}
 
 #define RINGLB_OPTION_FIELD(id, revision, type, field, ...)	type field;
 

@@ -73,6 +73,8 @@ static enum ringlb_service_fault combination_fault(const struct ringlb_options *
 		return RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS;
 	if (opts->retry && direct)
 		return RINGLB_SERVICE_RETRY_NEEDS_NAT;
+	if (opts->one_packet && opts->protocol != IPPROTO_UDP)
+		return RINGLB_SERVICE_ONE_PACKET_NEEDS_UDP;
 	return RINGLB_SERVICE_VALID;
 }
 
@@ -84,6 +86,9 @@ enum ringlb_service_fault ringlb_service_fault(const struct ringlb_options *opts
 		return RINGLB_SERVICE_PORTS_DESCEND;
 	if (opts->bound && opts->bound < RINGLB_BOUND_UNIT)
 		return RINGLB_SERVICE_BOUND_BELOW_ONE;
+	if (ringlb_host_bits(opts->host_bits, RINGLB_IPV4_WORDS) > 32 ||
+	    ringlb_host_bits(opts->host_bits, RINGLB_IPV6_WORDS) > 128)
+		return RINGLB_SERVICE_HOST_BITS;
 	if (ringlb_addr_fault(&opts->addr))
 		return RINGLB_SERVICE_BAD_VIP;
 	return combination_fault(opts) ?: snat_fault(opts);

@@ -295,6 +295,10 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_ON_BACKUPS,	/* flag: new flows go to the backups */
 	RINGLB_A_SERVICE_ON_CHECKING,	/* flag: they go to backends that are checking */
 	RINGLB_A_SERVICE_OBSTACLE,	/* u8, enum ringlb_obstacle; none */
+	/* Options of version 4: */
+	RINGLB_A_SERVICE_PERSIST,	/* u32; 0, off */
+	RINGLB_A_SERVICE_HOST_BITS,	/* u16, of a client to ignore: IPv4's + 256 * IPv6's; 0 */
+	RINGLB_A_SERVICE_ONE_PACKET,	/* u8, 0 or 1; 0 */
 	__RINGLB_A_SERVICE_COUNT
 };
 

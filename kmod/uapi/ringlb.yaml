@@ -203,6 +203,9 @@ attribute-sets:
       - {name: on-backups, type: flag}
       - {name: on-checking, type: flag}
       - {name: obstacle, type: u8, enum: obstacle}
+      - {name: persist, type: u32, checks: {max: 604800000}}
+      - {name: host-bits, type: u16}
+      - {name: one-packet, type: u8, checks: {max: 1}}
 
   - name: backend
     name-prefix: ringlb-a-backend-

@@ -30,6 +30,35 @@ static void group_write(FILE *out, const void *group)
 
 static const struct value_form group_form = { parse_group, group_write };
 
+static int parse_source_prefix(struct words *words, void *host_bits)
+{
+	const char *word = words_take(words, "a prefix length, such as 24 or 24,64"), *end;
+	u64 ipv4, ipv6 = 128;
+
+	if (!word)
+		return -1;
+	end = scan_digits(word, &ipv4);
+	if (end && *end == ',')
+		end = scan_digits(end + 1, &ipv6);
+	if (!end || *end || ipv4 > 32 || ipv6 > 128)
+		return mistake(words->err,
+			       "source-prefix " WORD " is not a length for IPv4 (0 to 32) and then one for IPv6 (0 to 128); write one such as 24, or 32,64",
+			       word);
+	*(u16 *)host_bits = RINGLB_SOURCE_PREFIX(ipv4, ipv6);
+	return 0;
+}
+
+static void source_prefix_write(FILE *out, const void *value)
+{
+	u16 host_bits = *(const u16 *)value;
+
+	fprintf(out, "%u", 32 - ringlb_host_bits(host_bits, RINGLB_IPV4_WORDS));
+	if (ringlb_host_bits(host_bits, RINGLB_IPV6_WORDS))
+		fprintf(out, ",%u", 128 - ringlb_host_bits(host_bits, RINGLB_IPV6_WORDS));
+}
+
+static const struct value_form source_prefix_form = { parse_source_prefix, source_prefix_write };
+
 const struct service_option service_options[] = {
 	RINGLB_OPTIONS(SHARED_OPTION)
 	{ "group", "NAME|none", "who owns the service; see 'apply' (none)",

@@ -65,6 +65,7 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 	case RINGLB_SERVICE_PROTOCOL:
 	case RINGLB_SERVICE_PORTS_DESCEND:
 	case RINGLB_SERVICE_BOUND_BELOW_ONE:
+	case RINGLB_SERVICE_HOST_BITS:
 	case RINGLB_SERVICE_SNAT_STRAY_ADDR:
 		/* No words can say these, but a newer module may run such a service. */
 		return mistake(err, "service '%s' has a setting that this ringctl does not know; use the ringctl that came with the module",
@@ -87,6 +88,8 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 		return mistake(err, "'retry' needs 'mode nat', the only mode that sees a backend's answer; use that, or 'retry off'");
 	case RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS:
 		return mistake(err, "'retry' works only for tcp; use 'retry off'");
+	case RINGLB_SERVICE_ONE_PACKET_NEEDS_UDP:
+		return mistake(err, "'one-packet' works only for udp; use 'one-packet off'");
 	case RINGLB_SERVICE_SNAT_BAD_ADDR:
 		return check_address("snat", &first.address, err) ?:
 		       check_address("snat", &last.address, err);
