@@ -109,7 +109,7 @@ int parse_backend_options(struct words *words, struct backend *backend)
 	static int (*const parsers[])(struct words *, struct backend *) = {
 		parse_weight, parse_id, parse_state, parse_backup, parse_health
 	};
-	u32 seen = 0;
+	u64 seen = 0;
 
 	while (words_peek(words)) {
 		int choice = words_choose_once(words, "a backend option", keywords, &seen);
@@ -128,7 +128,7 @@ int parse_backend(struct words *words, struct backend *backend)
 	return parse_backend_options(words, backend);
 }
 
-int parse_limit(struct words *words, struct limits *limits, u32 *seen)
+int parse_limit(struct words *words, struct limits *limits, u64 *seen)
 {
 	static const char *const keywords[] = { "max-flows", "max-ring-memory", NULL };
 	int choice = words_choose_once(words, "a limit", keywords, seen);

@@ -14,7 +14,7 @@ int parse_backend(struct words *words, struct backend *backend);
 /* The same without the address, changing only what it names. */
 int parse_backend_options(struct words *words, struct backend *backend);
 /* max-flows N|auto, or max-ring-memory SIZE|auto. @seen starts at 0. */
-int parse_limit(struct words *words, struct limits *limits, u32 *seen);
+int parse_limit(struct words *words, struct limits *limits, u64 *seen);
 
 /* Gives a sorted and valid configuration, or an empty one and an error. */
 int config_read(FILE *in, struct config *config, struct error *err);

@@ -72,7 +72,7 @@ const struct service_option service_options[] = {
 	{}
 };
 
-_Static_assert(ARRAY_SIZE(service_options) - 1 <= 32, "each option has a bit in 'seen'");
+_Static_assert(ARRAY_SIZE(service_options) - 1 <= 64, "each option has a bit in 'seen'");
 
 void options_init(struct options *options, u8 protocol)
 {
@@ -201,7 +201,7 @@ static int parse_value(struct words *words, const struct service_option *option,
 	return 0;
 }
 
-int parse_option(struct words *words, struct options *options, u32 *seen)
+int parse_option(struct words *words, struct options *options, u64 *seen)
 {
 	const char *keywords[ARRAY_SIZE(service_options)];
 	int choice;
@@ -221,7 +221,7 @@ bool option_fits(const struct service_option *option, const struct options *opti
 int parse_options(struct words *words, struct options *options)
 {
 	static const struct options plain = { .check = CHECK_DEFAULTS };
-	u32 seen = 0;
+	u64 seen = 0;
 
 	while (words_peek(words))
 		if (parse_option(words, options, &seen))
@@ -229,7 +229,7 @@ int parse_options(struct words *words, struct options *options)
 	for_each_option(option) {
 		if (option_fits(option, options))
 			continue;
-		if (seen & 1U << (option - service_options))
+		if (seen & 1ULL << (option - service_options))
 			return check_misfit(&options->check, option->word, option->kinds, words->err);
 		memcpy((char *)options + option->offset, field(option, &plain), option->size);
 	}

@@ -45,7 +45,7 @@ extern const struct service_option service_options[];
 
 void options_init(struct options *options, u8 protocol);
 /* Takes one OPTION VALUE. @seen starts at 0 for each command or line. */
-int parse_option(struct words *words, struct options *options, u32 *seen);
+int parse_option(struct words *words, struct options *options, u64 *seen);
 /* Takes every word that is left. */
 int parse_options(struct words *words, struct options *options);
 bool options_equal(const struct options *a, const struct options *b);

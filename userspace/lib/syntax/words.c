@@ -118,15 +118,15 @@ int words_choose(struct words *words, const char *wanted, const char *const *cho
 }
 
 int words_choose_once(struct words *words, const char *wanted, const char *const *choices,
-		      u32 *seen)
+		      u64 *seen)
 {
 	int choice = words_choose(words, wanted, choices);
 
 	if (choice < 0)
 		return -1;
-	if (*seen & 1U << choice)
+	if (*seen & 1ULL << choice)
 		return mistake(words->err, "'%s' is given twice; keep one", choices[choice]);
-	*seen |= 1U << choice;
+	*seen |= 1ULL << choice;
 	return choice;
 }
 

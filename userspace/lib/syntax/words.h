@@ -29,7 +29,7 @@ const char *words_take_text(struct words *words, const char *wanted);
 int words_choose(struct words *words, const char *wanted, const char *const *choices);
 /* Likewise, but refuses one whose bit is set in @seen, and sets it. */
 int words_choose_once(struct words *words, const char *wanted, const char *const *choices,
-		      u32 *seen);
+		      u64 *seen);
 int words_end(struct words *words);
 
 #endif

@@ -24,7 +24,7 @@ static int review(struct cli *cli, const struct edit *edit, const struct plan *p
 static int parse_terms(struct words *words, struct terms *terms)
 {
 	static const char *const keywords[] = { TERMS_KEYWORDS, NULL };
-	u32 seen = 0;
+	u64 seen = 0;
 
 	while (words_peek(words)) {
 		int choice = words_choose_once(words, "an option of 'apply'", keywords, &seen);

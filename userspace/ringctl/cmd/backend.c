@@ -54,7 +54,7 @@ static int parse_settings(struct words words, struct backend *backend, struct re
 		"weight", "id", "state", "backup", "health",
 		[WAIT] = "wait", [TIMEOUT] = "timeout", NULL
 	};
-	u32 seen = 0;
+	u64 seen = 0;
 
 	while (words_peek(&words)) {
 		int choice = words_choose_once(&words, "a backend option", keywords, &seen);
@@ -82,7 +82,7 @@ static int parse_drain(struct words words, struct backend *backend, struct reque
 	static const char *const keywords[] = {
 		[DEADLINE] = "deadline", [WAIT] = "wait", [TIMEOUT] = "timeout", NULL
 	};
-	u32 seen = 0;
+	u64 seen = 0;
 
 	while (words_peek(&words)) {
 		int choice = words_choose_once(&words, "an option of a drain", keywords, &seen);

@@ -29,7 +29,7 @@ static bool is_keyword(const char *word)
 	return false;
 }
 
-static int parse_option(struct words *words, struct request *request, u32 *seen)
+static int parse_option(struct words *words, struct request *request, u64 *seen)
 {
 	int choice = words_choose_once(words, "an option of 'plan'", keywords, seen);
 
@@ -42,7 +42,7 @@ static int parse_option(struct words *words, struct request *request, u32 *seen)
 
 static int parse_request(struct words *words, struct request *request)
 {
-	u32 seen = 0;
+	u64 seen = 0;
 
 	request->path = words_take(words, "a file, a folder or '-'");
 	if (!request->path)

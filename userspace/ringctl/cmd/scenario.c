@@ -39,7 +39,7 @@ struct script {
 	char name[RINGLB_NAME_SIZE];
 	struct options options;
 	u32 options_seen;
-	u32 seen;
+	u64 seen;
 	struct step *steps;
 	size_t count;
 };
@@ -142,7 +142,7 @@ static int make_before(struct cli *cli, const struct script *script, struct conf
 	if (!script->path)
 		scenario_invent(config, script->backends ?: DEFAULT_BACKENDS);
 	for_each_option(option)
-		if (script->options_seen & 1U << (option - service_options))
+		if (script->options_seen & 1ULL << (option - service_options))
 			option_put(option, &config->services->options,
 				   option_get(option, &script->options));
 	return config_validate(config, &cli->err);

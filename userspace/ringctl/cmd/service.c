@@ -36,7 +36,7 @@ static int set_service(struct cli *cli, const struct edit *edit, struct config *
 static int rehearse_options(struct words words)
 {
 	struct options options = {};
-	u32 seen = 0;
+	u64 seen = 0;
 
 	do {
 		if (parse_option(&words, &options, &seen))

@@ -4,7 +4,7 @@
 
 static int parse_limits(struct words words, struct limits *limits)
 {
-	u32 seen = 0;
+	u64 seen = 0;
 
 	do {
 		if (parse_limit(&words, limits, &seen))

@@ -52,7 +52,7 @@ static const struct pattern patterns[] = {
 static int parse_size_of_study(struct words *words, struct size *size)
 {
 	const char *const keywords[] = { size->keyword, "seeds", NULL };
-	u32 seen = 0;
+	u64 seen = 0;
 
 	while (words_peek(words)) {
 		int choice = words_choose_once(words, "an option of this table", keywords, &seen);
