@@ -38,7 +38,7 @@ struct script {
 	const char *path;
 	char name[RINGLB_NAME_SIZE];
 	struct options options;
-	u32 options_seen;
+	u64 options_seen;
 	u64 seen;
 	struct step *steps;
 	size_t count;
