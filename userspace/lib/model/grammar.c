@@ -11,7 +11,7 @@
 
 struct reading {
 	struct config *config;
-	u32 limits_seen;
+	u64 limits_seen;
 };
 
 int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE])
