@@ -307,6 +307,29 @@ TEST(simulate_and_plan_agree_on_a_file)
 	assert_near(number_at(json, "/ideal/moved"), 1.0 / 3, 1e-9);
 }
 
+static const char *picture_of(const char *command)
+{
+	const char *path = file_with("");
+
+	output_of(format("%s svg %s", command, path));
+	return slurp(path);
+}
+
+/* The texts of one part of a picture, each followed by a blank. */
+static const char *part_of(const char *svg, const char *title)
+{
+	const char *at = strstr(svg, format("class=\"h\">%s<", title)), *texts = "";
+
+	assert_non_null(at);
+	while ((at = strstr(at + 1, "<text "))) {
+		at = strchr(at, '>') + 1;
+		if (!strncmp(at - 4, "\"h\"", 3))
+			break;
+		texts = format("%s%.*s ", texts, (int)strcspn(at, "<"), at);
+	}
+	return texts;
+}
+
 TEST(pictures_stay_small_for_any_ring)
 {
 	static const char *const scenarios[] = {
@@ -315,16 +338,57 @@ TEST(pictures_stay_small_for_any_ring)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
-		const char *path = file_with(""), *svg;
+		const char *svg = picture_of(format("simulate keys 1 %s", scenarios[i]));
 
-		output_of(format("simulate keys 1 %s svg %s", scenarios[i], path));
-		svg = slurp(path);
-		assert_contains(svg, "<path stroke=");
+		assert_contains(svg, "<path ");
 		assert_contains(svg, "</svg>\n");
 		assert_null(strstr(svg, "nan"));
 		assert_true(strlen(svg) < 65536);
 	}
 	assert_int_equal(ringctl("simulate svg /dev/full").status, STATUS_FAILED);
+}
+
+/* The picture sums the moves by itself, so the plan's are a second opinion. */
+TEST(a_picture_says_who_gives_what_to_whom_as_the_plan_does)
+{
+	static const char *const changes[] = {
+		WEB "\nbackend 10.0.0.1\nbackend 10.0.0.2 weight 2",
+		"service web tcp 192.0.2.1:80 seed 1\nbackend 10.0.0.1\nbackend 10.0.0.2",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		const char *plan = plan_command(WEB "\nbackend 10.0.0.1\nbackend 10.0.0.2", changes[i], "");
+		const char *json = output_of(format("%s -j", plan));
+		const char *moves = part_of(picture_of(plan), "What moves");
+		double share = 100 * number_at(json, "/services/0/moves/0/share");
+
+		assert_contains(moves, format("%.2f%% %s ", share,
+					      text_at(json, "/services/0/moves/0/from/address")));
+		assert_contains(moves, format("%.2f%% %s ", share,
+					      text_at(json, "/services/0/moves/0/to/address")));
+	}
+}
+
+TEST(a_picture_of_many_backends_names_those_that_change)
+{
+	const char *moves = part_of(picture_of("simulate keys 1 backends 100 add"), "What moves");
+
+	assert_contains(moves, "from to 1.00% the other 100 1.00% 10.0.0.101:80 ");
+	moves = part_of(picture_of("simulate keys 1 backends 1 del"), "What moves");
+	assert_contains(moves, "from to 100% 10.0.0.1:80 100% no backend ");
+}
+
+TEST(a_picture_has_only_as_many_arcs_as_can_be_told_apart)
+{
+	const char *svg = picture_of("simulate keys 1 backends 4");
+	size_t arcs = 0;
+
+	assert_contains(part_of(svg, "Arcs"), "of a ring of 4,096 vnodes");
+	for (const char *at = svg; (at = strchr(at + 1, 'H'));)
+		arcs++;
+	assert_in_range(arcs, 15, 60);
+	assert_contains(part_of(picture_of("simulate keys 1 backends 4 vnodes 16"), "Arcs"),
+			"the whole ring");
 }
 
 TEST(the_spread_of_shares_is_one_over_the_root_of_vnodes)

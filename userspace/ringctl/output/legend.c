@@ -12,11 +12,11 @@
 #define LABEL_LENGTH	32
 #define BAR_LEFT	300
 #define BAR_WIDTH	240
-#define COLUMN(n)	(616 + 72 * (n))
-#define CHART_HEIGHT	170
+#define COLUMN(n)	(612 + 72 * (n))
+#define CHART_HEIGHT	140
 #define CHART_LEFT	70
 #define CHART_COLUMNS	200
-#define MOST_CHANGED	4	/* named, when there are too many to name all */
+#define MOST_CHANGED	(STRONG_COLOURS - 2)	/* named, when there are too many to name all */
 
 const char *const palette[COLOURS] = {
 	"#2f6fb7", "#f08c2e", "#3a9d5d", "#d6404e", "#8a63c2",
@@ -57,13 +57,14 @@ static void name_entries(struct legend *legend)
 		if (entry->ideal && (!quietest || load(entry) < load(quietest)))
 			quietest = entry;
 	}
+	legend->parties = legend->named;
 	name_entry(legend, busiest);
 	name_entry(legend, quietest);
 }
 
-void legend_make(struct legend *legend, const struct change *change,
-		 const struct mapping mapping[SIDES])
+static void list_entries(struct legend *legend, const struct change *change)
 {
+	const struct mapping *mapping = legend->mapping;
 	double *before = mapping_shares(&mapping[BEFORE]), *after = mapping_shares(&mapping[AFTER]);
 	double *ideals = service_ideals(mapping[AFTER].service);
 
@@ -78,10 +79,26 @@ void legend_make(struct legend *legend, const struct change *change,
 			.changed = legend->compares && pairing_differs(&pair),
 		};
 	}
-	name_entries(legend);
 	free(before);
 	free(after);
 	free(ideals);
+}
+
+void legend_make(struct legend *legend, const struct change *change, bool compares)
+{
+	*legend = (struct legend){ .compares = compares };
+	mapping_build(&legend->mapping[BEFORE], change->before);
+	mapping_build(&legend->mapping[AFTER], change->after);
+	movement_measure(&legend->movement, change, 0);
+	list_entries(legend, change);
+	name_entries(legend);
+}
+
+void legend_free(struct legend *legend)
+{
+	free(legend->entries);
+	mapping_free(&legend->mapping[BEFORE]);
+	mapping_free(&legend->mapping[AFTER]);
 }
 
 static int find_entry(const void *at, const void *entry)
@@ -94,7 +111,6 @@ static const struct entry *entry_at(const struct legend *legend, struct endpoint
 	return search(&at, legend->entries, legend->count, sizeof(struct entry), find_entry);
 }
 
-/* -1 for nobody. */
 int legend_colour(const struct legend *legend, const struct backend *backend)
 {
 	const struct entry *entry;
@@ -109,16 +125,6 @@ int legend_colour(const struct legend *legend, const struct backend *backend)
 	return entry ? entry->colour : -1;
 }
 
-static int rows_height(const struct legend *legend)
-{
-	return ROW_HEIGHT * ((int)legend->named + 1);
-}
-
-int legend_height(const struct legend *legend)
-{
-	return rows_height(legend) + (legend->named < legend->count ? CHART_HEIGHT : 0);
-}
-
 static const char *skip_characters(const char *text, size_t count)
 {
 	for (size_t length; count--; text += length)
@@ -127,14 +133,14 @@ static const char *skip_characters(const char *text, size_t count)
 }
 
 /* Backends differ at the ends of their addresses and ids, so the start gives way. */
-static struct text short_label(const struct backend *backend)
+struct text entry_label(const struct entry *entry, size_t length)
 {
-	struct text label = backend_label(backend);
+	struct text label = backend_label(entry_backend(entry));
 	size_t count = unicode_count(label.s);
 
-	if (count <= LABEL_LENGTH)
+	if (count <= length)
 		return label;
-	return text_of("\u2026%s", skip_characters(label.s, count - LABEL_LENGTH + 1));
+	return text_of("\u2026%s", skip_characters(label.s, count - length + 1));
 }
 
 static const char *remark(const struct legend *legend, const struct entry *entry)
@@ -166,7 +172,7 @@ static void draw_row(FILE *out, const struct legend *legend, const struct entry 
 	const char *colour = palette[entry->colour];
 
 	svg_box(out, SVG_MARGIN, y - 11, 13, 13, colour);
-	svg_text(out, SVG_MARGIN + 20, y, "", "%s", short_label(entry_backend(entry)).s);
+	svg_text(out, SVG_MARGIN + 20, y, "", "%s", entry_label(entry, LABEL_LENGTH).s);
 	if (legend->compares) {
 		svg_box(out, BAR_LEFT, y - 14, scale * entry->share[BEFORE], 4, SVG_FAINT);
 		svg_text(out, COLUMN(0), y, SVG_END, "%s", percent_text(entry->share[BEFORE]).s);
@@ -198,7 +204,8 @@ static void draw_rows(FILE *out, const struct legend *legend, int y)
 			       fmax(entry->share[BEFORE], entry->share[AFTER]));
 	}
 	svg_text(out, SVG_MARGIN, y, SVG_SMALL, "backend");
-	svg_text(out, BAR_LEFT, y, SVG_SMALL, "share, with a tick at the ideal");
+	svg_text(out, BAR_LEFT, y, SVG_SMALL,
+		 legend->compares ? "before in grey, and a tick at the ideal" : "a tick at the ideal");
 	svg_text(out, COLUMN(0), y, SVG_END SVG_SMALL, legend->compares ? "before" : "open flows");
 	svg_text(out, COLUMN(1), y, SVG_END SVG_SMALL, legend->compares ? "after" : "share");
 	svg_text(out, COLUMN(2), y, SVG_END SVG_SMALL, "ideal");
@@ -224,7 +231,7 @@ static void draw_loads(FILE *out, const double *loads, size_t count, int top)
 	svg_text(out, SVG_MARGIN, top + 12, SVG_SMALL,
 		 "share \u00f7 ideal, for %s from the busiest (%.3f) to the quietest (%.3f)",
 		 count_of(count, "backend").s, loads[0], loads[count - 1]);
-	fprintf(out, "<path stroke=\"%s\" stroke-width=\"%.1f\" d=\"", palette[0], 0.8 * step);
+	fprintf(out, "<path stroke=\"%s\" stroke-width=\"%.1f\" d=\"", SVG_GREY, 0.8 * step);
 	for (size_t i = 0; i < columns; i++)
 		fprintf(out, "M%.1f %.0fv%.1f", CHART_LEFT + ((double)i + 0.5) * step, middle,
 			(1 - loads[i * (count - 1) / MAX(columns - 1, 1)]) / reach * half);
@@ -238,7 +245,7 @@ static void draw_loads(FILE *out, const double *loads, size_t count, int top)
 	}
 }
 
-static void draw_chart(FILE *out, const struct legend *legend, int top)
+static int draw_chart(FILE *out, const struct legend *legend, int top)
 {
 	double *loads = allocate(legend->count, sizeof(*loads));
 	size_t count = 0;
@@ -250,11 +257,19 @@ static void draw_chart(FILE *out, const struct legend *legend, int top)
 	if (count)
 		draw_loads(out, loads, count, top);
 	free(loads);
+	return count ? top + CHART_HEIGHT - 14 : top;
 }
 
-void legend_draw(FILE *out, const struct legend *legend, int top)
+int legend_draw(FILE *out, const struct legend *legend, int top)
 {
+	bool all = legend->named == legend->count;
+
+	if (!legend->count)
+		return svg_section(out, top, "Shares", "there is no backend");
+	top = svg_section(out, top, "Shares",
+			  all ? "of new flows" : text_of("of new flows, for %zu of %s", legend->named,
+							 count_of(legend->count, "backend").s).s);
 	draw_rows(out, legend, top);
-	if (legend->named < legend->count)
-		draw_chart(out, legend, top + rows_height(legend));
+	top += ROW_HEIGHT * (int)legend->named + 6;
+	return all ? top : draw_chart(out, legend, top + 14);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gives each backend of a picture its colour, and charts the loads. */
+/* What a picture is of: each backend's colour and shares, and the part that shows those. */
 #ifndef RINGCTL_LEGEND_H
 #define RINGCTL_LEGEND_H
 
@@ -24,19 +24,25 @@ struct entry {
 };
 
 struct legend {
+	struct mapping mapping[SIDES];
+	struct movement movement;
 	struct entry *entries;	/* by address */
 	size_t count;
 	size_t named;
+	size_t parties;		/* the first colours: those not named only for their load */
 	u16 port;		/* of the service, before the change */
 	bool compares;		/* or else there is only an after */
 };
 
 extern const char *const palette[COLOURS];
 
-void legend_make(struct legend *legend, const struct change *change,
-		 const struct mapping mapping[SIDES]);
+void legend_make(struct legend *legend, const struct change *change, bool compares);
+void legend_free(struct legend *legend);
+/* -1 for nobody. */
 int legend_colour(const struct legend *legend, const struct backend *backend);
-int legend_height(const struct legend *legend);
-void legend_draw(FILE *out, const struct legend *legend, int top);
+/* Of at most @length characters. */
+struct text entry_label(const struct entry *entry, size_t length);
+/* Returns the y below it. */
+int legend_draw(FILE *out, const struct legend *legend, int top);
 
 #endif

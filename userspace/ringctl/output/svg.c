@@ -5,20 +5,25 @@
 
 #include "util/unicode.h"
 
-void svg_open(FILE *out, int height)
+void svg_write(FILE *out, const char *shapes, int height)
 {
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n"
-		"<style>text{font:13px sans-serif;fill:" SVG_INK "}path{fill:none}\n"
+		"<style>text{font:13px sans-serif;fill:" SVG_INK "}.b{opacity:.5}\n"
 		".m{text-anchor:middle}.e{text-anchor:end}\n"
-		".t{font-size:18px;font-weight:bold}.s{font-size:11px;fill:#616e7c}</style>\n",
+		".t{font-size:18px;font-weight:bold}.h{font-weight:bold}"
+		".s{font-size:11px;fill:#616e7c}</style>\n",
 		SVG_WIDTH, height, SVG_WIDTH, height);
 	svg_box(out, 0, 0, SVG_WIDTH, height, "#fff");
+	fprintf(out, "%s</svg>\n", shapes);
 }
 
-void svg_close(FILE *out)
+int svg_section(FILE *out, int top, const char *title, const char *about)
 {
-	fputs("</svg>\n", out);
+	svg_box(out, SVG_MARGIN, top + 10, SVG_WIDTH - 2 * SVG_MARGIN, 1, SVG_FAINT);
+	svg_text(out, SVG_MARGIN, top + 30, "h", "%s", title);
+	svg_text(out, SVG_WIDTH - SVG_MARGIN, top + 30, SVG_END SVG_SMALL, "%s", about);
+	return top + 52;
 }
 
 void svg_text(FILE *out, double x, double y, const char *class, const char *format, ...)
