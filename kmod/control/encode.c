@@ -5,6 +5,18 @@
 #include "datapath/auto.h"
 #include "flow/evidence.h"
 
+/* With room for @size bytes of attributes. NULL, and a sentence, if memory is short. */
+struct sk_buff *ringlb_nl_new_reply(struct genl_info *info, size_t size, void **header)
+{
+	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
+
+	if (reply)
+		*header = genlmsg_put_reply(reply, info, &ringlb_family, 0, info->genlhdr->cmd);
+	else
+		GENL_SET_ERR_MSG(info, "the kernel has no memory for a reply");
+	return reply;
+}
+
 void *ringlb_nl_dump_header(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct genlmsghdr *request = nlmsg_data(cb->nlh);

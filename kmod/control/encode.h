@@ -6,6 +6,7 @@
 #include "control/netlink.h"
 #include "service/backend.h"
 
+struct sk_buff *ringlb_nl_new_reply(struct genl_info *info, size_t size, void **header);
 void *ringlb_nl_dump_header(struct sk_buff *skb, struct netlink_callback *cb);
 int ringlb_nl_put_addr(struct sk_buff *skb, int type, const __be32 *addr, unsigned int words);
 int ringlb_nl_end_nest(struct sk_buff *skb, struct nlattr *nest, bool failed);

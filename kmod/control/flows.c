@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "control/encode.h"
+#include "control/filter.h"
 #include "control/flows.h"
 #include "control/rules.h"
 #include "datapath/shortcut.h"
@@ -10,7 +11,7 @@
 #define FLOW_ROOM	256	/* more than any flow's attributes */
 
 struct dump {
-	char name[RINGLB_NAME_SIZE];	/* empty for all services */
+	struct ringlb_filter filter;
 	enum ringlb_select select;
 	struct ringlb_walk walk;
 	bool finished;
@@ -58,9 +59,8 @@ static int put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const c
 	bool fast, failed;
 
 	ringlb_record_of(&record, flow);
-	/* To an operator, the client's FIN closes a direct flow. */
-	if (select == RINGLB_SELECT_SHOWN && flow->is_direct && record.state == RINGLB_FLOW_CLOSING)
-		record.state = RINGLB_FLOW_CLOSED;
+	if (select == RINGLB_SELECT_SHOWN)
+		record.state = ringlb_shown_state(flow);
 	fast = ringlb_shortcut_is_taken(flow, lineup);
 	failed = !nest || nla_put_string(skb, RINGLB_A_FLOW_SERVICE, name) ||
 		 put_record(skb, &record) ||
@@ -91,11 +91,16 @@ static void start_news(struct ringlb_net *rn, struct dump *dump)
 int ringlb_nl_flows_start(struct netlink_callback *cb)
 {
 	const struct nlattr *select = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, RINGLB_A_SELECT);
-	const struct nlattr *name = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, RINGLB_A_NAME);
 	struct ringlb_net *rn = ringlb_pernet(sock_net(cb->skb->sk));
 	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
-	struct dump *dump = kzalloc(sizeof(*dump), GFP_KERNEL);
+	struct ringlb_filter filter = {};
+	struct dump *dump;
+	int err;
 
+	err = ringlb_nl_get_filter(&filter, cb->nlh, cb->extack);
+	if (err)
+		return err;
+	dump = kzalloc(sizeof(*dump), GFP_KERNEL);
 	if (!dump)
 		return ringlb_fail(cb->extack, -ENOMEM, "the kernel has no memory for a dump");
 	cb->args[0] = (long)dump;
@@ -103,8 +108,7 @@ int ringlb_nl_flows_start(struct netlink_callback *cb)
 		start_news(rn, dump);
 		return 0;
 	}
-	if (name)
-		nla_strscpy(dump->name, name, sizeof(dump->name));
+	dump->filter = filter;
 	dump->select = select ? nla_get_u8(select) : RINGLB_SELECT_SHOWN;
 	mutex_lock(&rn->lock);
 	dump->finished = !rn->ready;
@@ -128,11 +132,11 @@ static bool is_full(const struct dump *dump)
 
 static bool dump_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)
 {
-	const struct ringlb_lineup *lineup = rcu_dereference(flow->backend->service->lineup);
+	const struct ringlb_lineup *lineup;
 	struct dump *dump = arg;
 
-	if (lineup && (!dump->name[0] || !strcmp(dump->name, lineup->opts.name)) &&
-	    is_selected(flow, dump->select))
+	lineup = ringlb_filter_match(&dump->filter, flow);
+	if (lineup && is_selected(flow, dump->select))
 		dump->err = dump->err ?: put_flow(dump->skb, flow, lineup->opts.name, dump->select);
 	return is_full(dump);
 }

@@ -3,7 +3,10 @@
 #include <linux/module.h>
 
 #include "control/change.h"
+#include "control/clients.h"
+#include "control/filter.h"
 #include "control/flows.h"
+#include "control/flush.h"
 #include "control/health.h"
 #include "control/options.h"
 #include "control/query.h"
@@ -69,6 +72,18 @@ static const struct nla_policy flow_policy[__RINGLB_A_FLOW_COUNT] = {
 static const struct nla_policy get_flows_policy[] = {
 	[RINGLB_A_NAME]		= POLICY_NAME,
 	[RINGLB_A_SELECT]	= NLA_POLICY_MAX(NLA_U8, RINGLB_SELECT_SHARED),
+	[RINGLB_A_FILTER]	= NLA_POLICY_NESTED(ringlb_filter_policy),
+};
+
+static const struct nla_policy clients_policy[] = {
+	[RINGLB_A_NAME]		= POLICY_NAME,
+	[RINGLB_A_FILTER]	= NLA_POLICY_NESTED(ringlb_filter_policy),
+};
+
+static const struct nla_policy flush_policy[] = {
+	[RINGLB_A_NAME]		= POLICY_NAME,
+	[RINGLB_A_DRY_RUN]	= { .type = NLA_FLAG },
+	[RINGLB_A_FILTER]	= NLA_POLICY_NESTED(ringlb_filter_policy),
 };
 
 static const struct nla_policy put_flows_policy[] = {
@@ -220,6 +235,18 @@ static struct genl_ops ringlb_ops[] __ro_after_init = {
 		.done		= ringlb_nl_dump_done,
 		.policy		= get_flows_policy,
 		.maxattr	= ARRAY_SIZE(get_flows_policy) - 1,
+		.flags		= GENL_ADMIN_PERM,
+	}, {
+		.cmd		= RINGLB_CMD_GET_CLIENTS,
+		.doit		= ringlb_nl_get_clients,
+		.policy		= clients_policy,
+		.maxattr	= ARRAY_SIZE(clients_policy) - 1,
+		.flags		= GENL_ADMIN_PERM,
+	}, {
+		.cmd		= RINGLB_CMD_FLUSH,
+		.doit		= ringlb_nl_flush,
+		.policy		= flush_policy,
+		.maxattr	= ARRAY_SIZE(flush_policy) - 1,
 		.flags		= GENL_ADMIN_PERM,
 	}, {
 		.cmd		= RINGLB_CMD_GET_NEWS,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "control/encode.h"
 #include "control/records.h"
 #include "control/rules.h"
 #include "flow/expire.h"
@@ -100,14 +101,10 @@ int ringlb_nl_put_flows(struct sk_buff *skb, struct genl_info *info)
 
 	if (count < 0)
 		return count;
-	reply = genlmsg_new(nla_total_size(count), GFP_KERNEL);
-	header = reply ? genlmsg_put_reply(reply, info, &ringlb_family, 0, info->genlhdr->cmd) :
-			 NULL;
-	outcomes = header ? nla_reserve(reply, RINGLB_A_OUTCOMES, count) : NULL;
-	if (!outcomes) {
-		nlmsg_free(reply);
-		return ringlb_fail(info->extack, -ENOMEM, "the kernel has no memory for a reply");
-	}
+	reply = ringlb_nl_new_reply(info, nla_total_size(count), &header);
+	if (!reply)
+		return -ENOMEM;
+	outcomes = __nla_reserve(reply, RINGLB_A_OUTCOMES, count);
 	enter_all(info, nla_data(outcomes));
 	genlmsg_end(reply, header);
 	return genlmsg_reply(reply, info);

@@ -56,16 +56,21 @@ static void reset_both_ends(struct ringlb_net *rn, struct ringlb_flow *flow,
 	ringlb_reset_send(rn->net, &t, client->end, backend_end, &traffic);
 }
 
+/* For a flow that ringlb_flow_cut() has just severed. Under RCU with BH off. */
+void ringlb_reset_both_ends(struct ringlb_net *rn, struct ringlb_flow *flow)
+{
+	const struct ringlb_lineup *lineup = rcu_dereference(flow->backend->service->lineup);
+
+	if (lineup)
+		reset_both_ends(rn, flow, lineup);
+}
+
 /* Resets are costly, so they end the batch. */
 static bool visit(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)
 {
-	const struct ringlb_lineup *lineup;
-
 	if (!ringlb_flow_age(rn, flow))
 		return false;
-	lineup = rcu_dereference(flow->backend->service->lineup);
-	if (lineup)
-		reset_both_ends(rn, flow, lineup);
+	ringlb_reset_both_ends(rn, flow);
 	return true;
 }
 

@@ -4,6 +4,9 @@
 
 #include <linux/workqueue.h>
 
+#include "flow/flow.h"
+
+void ringlb_reset_both_ends(struct ringlb_net *rn, struct ringlb_flow *flow);
 void ringlb_sweep_work(struct work_struct *work);
 
 #endif /* _RINGLB_SWEEP_H */

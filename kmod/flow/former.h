@@ -20,13 +20,18 @@ static inline bool ringlb_former_is_alive(const struct ringlb_flow *flow)
 	       ringlb_since(READ_ONCE(flow->direct.former_used)) < RINGLB_DIRECT_FIN_TIMEOUT;
 }
 
+static inline void ringlb_former_end(struct ringlb_flow *flow)
+{
+	WRITE_ONCE(flow->direct.former_used,
+		   ringlb_moment() - RINGLB_DIRECT_FIN_TIMEOUT / RINGLB_MOMENT - 1);
+}
+
 /* A moment wraps, so the sweep keeps that of an ended connection just out of reach. */
 static inline void ringlb_former_age(struct ringlb_flow *flow)
 {
 	if (flow->is_direct && unlikely(flow->direct.former.backend) &&
 	    !ringlb_former_is_alive(flow))
-		WRITE_ONCE(flow->direct.former_used,
-			   ringlb_moment() - RINGLB_DIRECT_FIN_TIMEOUT / RINGLB_MOMENT - 1);
+		ringlb_former_end(flow);
 }
 
 /* Is this request the earlier connection's? */

@@ -33,9 +33,14 @@
  *	GENERATION. Fails with ESTALE if the reader is more than 4096 deletions
  *	behind, or never catches up; read again without SINCE.
  *
- * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME] [SELECT]
+ * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME] [SELECT] [FILTER]
  *	Messages of FLOWs. While the table is resized a flow can appear twice.
- *	SELECT is of version 3.
+ *	SELECT is of version 3, and FILTER of version 4.
+ *
+ * RINGLB_CMD_GET_CLIENTS (privileged, version 4) [NAME] [FILTER]
+ *	Replies with CLIENTS: the addresses that have the most open flows, in
+ *	order, and at most RINGLB_MAX_CLIENTS. With AT_LEAST there were too many to
+ *	count exactly: a count may be low, and a client with few flows missing.
  *
  * RINGLB_CMD_LOOKUP NAME CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT]
  *	Places a flow as a packet would, changing nothing. Replies with LOOKUP
@@ -86,6 +91,13 @@
  *	ESTALE only if a service that is staged, or the LIMITS if they are
  *	given, changed after that generation. REPLACE deletes every service that
  *	is not staged.
+ *
+ * Ending flows (privileged, version 4)
+ * ------------------------------------
+ * RINGLB_CMD_FLUSH NAME [FILTER] [DRY_RUN]
+ *	Cuts the flows that GET_FLOWS would list, as deleting their backend does,
+ *	and replies with how many of them were open, in ENDED. DRY_RUN only counts.
+ *	The generation stays as it is.
  *
  * Health (privileged)
  * -------------------
@@ -159,6 +171,7 @@
 #define RINGLB_MAX_VNODES	16777216
 #define RINGLB_MAX_FLOWS	268435456
 #define RINGLB_MAX_RECORDS	16384		/* in one message */
+#define RINGLB_MAX_CLIENTS	64		/* in one reply */
 #define RINGLB_MAX_SNAT_ADDRS	256
 #define RINGLB_MAX_DURATION	604800000	/* seven days */
 #define RINGLB_BOUND_UNIT	1000
@@ -194,6 +207,8 @@ enum ringlb_cmd {
 	RINGLB_CMD_SET_SHARING,
 	RINGLB_CMD_GET_NEWS,
 	RINGLB_CMD_GET_SHARE,
+	RINGLB_CMD_FLUSH,
+	RINGLB_CMD_GET_CLIENTS,
 };
 
 enum ringlb_attr {
@@ -222,6 +237,10 @@ enum ringlb_attr {
 	RINGLB_A_PAD,
 	RINGLB_A_SHARE,			/* u64, of 2^32 points */
 	RINGLB_A_PROTOCOL,		/* u8, IPPROTO_TCP or IPPROTO_UDP */
+	RINGLB_A_FILTER,		/* nest */
+	RINGLB_A_ENDED,			/* u32 */
+	RINGLB_A_CLIENTS,		/* tally, repeated */
+	RINGLB_A_AT_LEAST,		/* flag */
 	__RINGLB_A_COUNT
 };
 
@@ -358,6 +377,25 @@ enum ringlb_flow_attr {
 	RINGLB_A_FLOW_HINT,		/* flag: another host's record */
 	RINGLB_A_FLOW_ENDED,		/* flag: the record is withdrawn */
 	__RINGLB_A_FLOW_COUNT
+};
+
+/* A flow must match all that is given. */
+enum ringlb_filter_attr {
+	RINGLB_A_FILTER_UNSPEC,
+	RINGLB_A_FILTER_CLIENT_ADDR,	/* address */
+	RINGLB_A_FILTER_CLIENT_PREFIX,	/* u8, the bits of it that count; all */
+	RINGLB_A_FILTER_CLIENT_PORT,	/* u16; 0, any */
+	RINGLB_A_FILTER_BACKEND_ADDR,	/* address */
+	RINGLB_A_FILTER_BACKEND_PORT,	/* u16, where its packets go; 0, any */
+	RINGLB_A_FILTER_STATE,		/* u8, enum ringlb_flow_state, as it is shown */
+	__RINGLB_A_FILTER_COUNT
+};
+
+enum ringlb_tally_attr {
+	RINGLB_A_TALLY_UNSPEC,
+	RINGLB_A_TALLY_ADDR,		/* address */
+	RINGLB_A_TALLY_FLOWS,		/* u32 */
+	__RINGLB_A_TALLY_COUNT
 };
 
 enum ringlb_lookup_attr {

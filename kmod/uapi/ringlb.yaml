@@ -138,6 +138,10 @@ attribute-sets:
       - {name: pad, type: pad}
       - {name: share, type: u64}
       - {name: protocol, type: u8}
+      - {name: filter, type: nest, nested-attributes: filter}
+      - {name: ended, type: u32}
+      - {name: clients, type: nest, nested-attributes: tally, multi-attr: true}
+      - {name: at-least, type: flag}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -260,6 +264,22 @@ attribute-sets:
       - {name: hint, type: flag}
       - {name: ended, type: flag}
 
+  - name: filter
+    name-prefix: ringlb-a-filter-
+    attributes:
+      - {name: client-addr, type: binary, display-hint: ipv6}
+      - {name: client-prefix, type: u8}
+      - {name: client-port, type: u16}
+      - {name: backend-addr, type: binary, display-hint: ipv6}
+      - {name: backend-port, type: u16}
+      - {name: state, type: u8, enum: flow-state}
+
+  - name: tally
+    name-prefix: ringlb-a-tally-
+    attributes:
+      - {name: addr, type: binary, display-hint: ipv6}
+      - {name: flows, type: u32}
+
   - name: lookup
     name-prefix: ringlb-a-lookup-
     attributes:
@@ -304,7 +324,7 @@ operations:
       flags: [admin-perm]
       dump:
         request:
-          attributes: [name, select]
+          attributes: [name, select, filter]
         reply:
           attributes: [flow]
 
@@ -423,6 +443,24 @@ operations:
           attributes: [name, backend]
         reply:
           attributes: [share]
+    - name: flush
+      doc: Cut the flows of a service that match.
+      attribute-set: ringlb
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, filter, dry-run]
+        reply:
+          attributes: [ended]
+    - name: get-clients
+      doc: Get the clients that have the most open flows.
+      attribute-set: ringlb
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, filter]
+        reply:
+          attributes: [clients, at-least]
 
 mcast-groups:
   list:

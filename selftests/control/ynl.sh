@@ -45,6 +45,12 @@ a_service_is_made_used_and_read_back() {
 	ynl act get-flows
 	is '.[].flow[] | .service, ."client-port", ."backend-addr", ."source-addr", .state' \
 		"web 20000 ${backend[1]} $back established"
+	ynl act get-clients '{"filter": {"client-addr": "0a010000", "client-prefix": 16}}'
+	is '.clients[] | .addr, .flows' "$client 1"
+	ynl act flush '{"name": "web", "filter": {"state": "established"}, "dry-run": true}'
+	is .ended 1
+	ynl fails_with '*prefix is longer' flush '{"name": "web", "filter": {"client-addr": "0a010000", "client-prefix": 33}}'
+	ynl fails_with '*names no service' flush '{}'
 	ynl act lookup "{$from}"
 	is '.lookup.chosen.id, .flow[0]."client-addr", (.lookup.preference | map(.verdict) | sort[])' \
 		"one $client draining takes"

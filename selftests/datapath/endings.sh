@@ -103,13 +103,13 @@ both_ends_are_reset() {
 	silence
 }
 
-# lose_the_backend deleted|overdue
+# lose_the_backend deleted|overdue|flushed
 lose_the_backend() {
-	if [[ $1 == deleted ]]; then
-		lineup tcp "$LONG" 2
-	else
-		lineup tcp "$LONG" '1 state 1 deadline 1' 2
-	fi
+	case $1 in
+	deleted) lineup tcp "$LONG" 2 ;;
+	overdue) lineup tcp "$LONG" '1 state 1 deadline 1' 2 ;;
+	flushed) ctl flush web backend "${backend[1]}" ;;
+	esac
 }
 
 a_cut_connection_is_reset_and_stays_cut() {
@@ -214,6 +214,10 @@ in_nat_modes two_ways a_half_closed_connection_lasts_for_the_idle_timeout reques
 in_nat_modes two_ways a_half_closed_connection_lasts_for_the_idle_timeout reply request
 in_direct_modes two_ways a_direct_flow_lasts_two_minutes_from_its_last_packet
 in_each_mode two_ways a_cut_connection_is_reset_and_stays_cut deleted
+add_case 6 0 IPv6 a_cut_connection_is_reset_and_stays_cut snat flushed
+add_case 4 1 'IPv4, fast path' a_cut_connection_is_reset_and_stays_cut dr flushed
+add_case 6 1 'IPv6, fast path' a_cut_connection_is_reset_and_stays_cut ipip flushed
+add_case 4 0 IPv4 a_cut_connection_is_reset_and_stays_cut gue flushed
 add_case 6 0 IPv6 a_cut_connection_is_reset_and_stays_cut nat overdue
 add_case 4 1 'IPv4, fast path' a_cut_connection_is_reset_and_stays_cut dr overdue
 add_case 4 0 IPv4 a_half_closed_connection_is_cut_too nat request

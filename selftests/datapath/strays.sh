@@ -227,6 +227,19 @@ a_syn_leaves_the_former_connection_its_backend() {
 	answers '1 2' stats lb web placed
 }
 
+flush_ends_the_former_connection_too() {
+	start "$1"
+	reach client-closed
+	drain_the_backend
+	keep former
+	reconnect
+	ctl flush web client "$client"
+	act discard
+	resume former
+	send_request 0
+	sees_refusal
+}
+
 a_refused_syn_leaves_a_half_closed_flow_alone() {
 	start "$1"
 	reach client-closed
@@ -255,4 +268,5 @@ for stage in client-closed adopted established; do
 	in_direct_modes two_ways a_syn_leaves_the_former_connection_its_backend $stage
 done
 in_direct_modes two_ways a_refused_syn_leaves_a_half_closed_flow_alone
+two_ways flush_ends_the_former_connection_too dr
 run_cases

@@ -26,6 +26,7 @@ commands_and_options_come_from_the_help() {
 	offers 'gue ipip dr nat' service set web MODE ''
 	offers 'http https' service set web check h
 	offers 'active draining' backend set web "${backend[1]}" state ''
+	offers 'closing closed' flush web state c
 	offers 'on off' xdp ''
 	offers lo -n lb xdp on l
 	offers 'weight wait' backend add web "${backend[1]}" w

@@ -32,6 +32,7 @@ int cmd_set(struct cli *cli);
 int cmd_xdp(struct cli *cli);
 int cmd_lookup(struct cli *cli);
 int cmd_flows(struct cli *cli);
+int cmd_flush(struct cli *cli);
 int cmd_fingerprint(struct cli *cli);
 int cmd_save(struct cli *cli);
 int cmd_restore_flows(struct cli *cli);

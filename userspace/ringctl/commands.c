@@ -10,6 +10,9 @@
 #define BACKEND_WORDS	"[weight N] [id TEXT] [state active|draining] [backup on|off]\n" \
 			"        [health up|down] " WAITING
 #define TERMS		"[group NAME] [drain-removed DURATION] [max-moved PERCENT]"
+#define FILTERS		"[client PREFIX] [backend ADDR] [state STATE]"
+#define FILTER_VALUES	"PREFIX is a network such as 198.51.100.0/24, or an address. An address may have a\n" \
+			"port. STATE is unanswered, answered, established, closing or closed."
 #define EVERY_SERVICE	"'all' means every service that has the address, and with no port any port."
 
 const struct command commands[] = {
@@ -59,8 +62,12 @@ const struct command commands[] = {
 	{ "lookup", NULL, cmd_lookup, "NAME CLIENT:PORT|- [port N]",
 	  "which backend, why, and who is next",
 	  "'-' reads one client a line. 'port' picks one of a service's range of ports." },
-	{ "flows", NULL, cmd_flows, "[NAME]",
-	  "the flow table" },
+	{ "flows", NULL, cmd_flows, "[NAME] " FILTERS,
+	  "the flow table, or the flows that match",
+	  FILTER_VALUES },
+	{ "flush", NULL, cmd_flush, "NAME " FILTERS,
+	  "end the flows that match, as deleting their backend would",
+	  "With no filter it ends all of the service's. --dry-run only counts them.\n" FILTER_VALUES },
 	{ "fingerprint", NULL, cmd_fingerprint, "[NAME]",
 	  "a digest that is equal on hosts that map flows alike" },
 	{ "save", NULL, cmd_save, "[flows [NAME] | state FOLDER]",

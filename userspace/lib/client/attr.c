@@ -205,6 +205,29 @@ static void put_end(struct nlmsghdr *message, u16 type, const struct endpoint *e
 	mnl_attr_put_u16(message, type + 1, end->port);
 }
 
+void attr_put_filter(struct nlmsghdr *message, const struct filter *filter)
+{
+	struct nlattr *nest;
+
+	if (*filter->service)
+		mnl_attr_put_strz(message, RINGLB_A_NAME, filter->service);
+	if (!filter_narrows(filter))
+		return;
+	nest = mnl_attr_nest_start(message, RINGLB_A_FILTER);
+	if (filter->client.address.words) {
+		put_address(message, RINGLB_A_FILTER_CLIENT_ADDR, &filter->client.address);
+		mnl_attr_put_u8(message, RINGLB_A_FILTER_CLIENT_PREFIX, filter->client_bits);
+		mnl_attr_put_u16(message, RINGLB_A_FILTER_CLIENT_PORT, filter->client.port);
+	}
+	if (filter->backend.address.words) {
+		put_address(message, RINGLB_A_FILTER_BACKEND_ADDR, &filter->backend.address);
+		mnl_attr_put_u16(message, RINGLB_A_FILTER_BACKEND_PORT, filter->backend.port);
+	}
+	if (filter->has_state)
+		mnl_attr_put_u8(message, RINGLB_A_FILTER_STATE, filter->state);
+	mnl_attr_nest_end(message, nest);
+}
+
 void attr_put_record(struct nlmsghdr *message, const struct record *record)
 {
 	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_FLOW);
@@ -410,6 +433,15 @@ void attr_get_flow(const struct nlattr *nest, struct flow *flow)
 		.fast = table[RINGLB_A_FLOW_FAST],
 	};
 	get_name(table[RINGLB_A_FLOW_SERVICE], flow->service);
+}
+
+void attr_get_tally(const struct nlattr *nest, struct tally *tally)
+{
+	const struct nlattr *table[__RINGLB_A_TALLY_COUNT] = {};
+
+	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
+	tally->client = get_address(table[RINGLB_A_TALLY_ADDR]);
+	tally->flows = netlink_number(table[RINGLB_A_TALLY_FLOWS]);
 }
 
 void attr_get_record(const struct nlattr *nest, struct record *record)

@@ -3,7 +3,7 @@
 #ifndef RINGLB_ATTR_H
 #define RINGLB_ATTR_H
 
-#include "client/client.h"
+#include "client/flows.h"
 
 #define VERSION_CHANGES	2	/* brought GET_CHANGES, SINCE and REPLACE */
 #define VERSION_TIERS	3	/* brought backups, checking, leaving and partial puts */
@@ -21,6 +21,7 @@ void attr_put_deletion(struct nlmsghdr *message, const struct endpoint *at);
 void attr_put_health(struct nlmsghdr *message, const struct backend *backend, u32 revision);
 void attr_put_limits(struct nlmsghdr *message, const struct limits *limits);
 void attr_put_query(struct nlmsghdr *message, const struct query *query);
+void attr_put_filter(struct nlmsghdr *message, const struct filter *filter);
 void attr_put_record(struct nlmsghdr *message, const struct record *record);
 
 void attr_get_service(const struct nlattr *nest, struct service *service);
@@ -29,6 +30,7 @@ void attr_get_limits(const struct nlattr *nest, struct limits *limits);
 void attr_get_info(const struct nlattr *nest, struct info *info);
 void attr_get_flow(const struct nlattr *nest, struct flow *flow);
 void attr_get_record(const struct nlattr *nest, struct record *record);
+void attr_get_tally(const struct nlattr *nest, struct tally *tally);
 void attr_get_lookup(const struct nlattr *nest, struct lookup *lookup);
 
 #endif

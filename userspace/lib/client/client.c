@@ -11,11 +11,6 @@
 #define READ_ATTEMPTS	100
 #define LARGE_RING	16384	/* vnodes */
 
-struct flow_reader {
-	flow_fn *handle;
-	void *context;
-};
-
 struct event_reader {
 	event_fn *handle;
 	void *context;
@@ -162,30 +157,6 @@ int client_read(struct client *client, const char *name, struct snapshot *snapsh
 	config_free(&changes.deleted);
 	*snapshot = changes.snapshot;
 	return result;
-}
-
-static int read_flow(const struct nlattr *attribute, void *context)
-{
-	const struct flow_reader *reader = context;
-	struct flow flow;
-
-	if (mnl_attr_get_type(attribute) == RINGLB_A_FLOW) {
-		attr_get_flow(attribute, &flow);
-		reader->handle(&flow, reader->context);
-	}
-	return MNL_CB_OK;
-}
-
-static void read_flows(const struct nlmsghdr *reply, void *reader)
-{
-	mnl_attr_parse(reply, GENL_HDRLEN, read_flow, reader);
-}
-
-int client_flows(struct client *client, const char *name, flow_fn *handle, void *context,
-		 struct error *err)
-{
-	start_dump(client, RINGLB_CMD_GET_FLOWS, name);
-	return netlink_talk(client, read_flows, &(struct flow_reader){ handle, context }, err);
 }
 
 static void read_lookup(const struct nlmsghdr *reply, void *context)

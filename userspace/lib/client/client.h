@@ -92,7 +92,6 @@ struct notice {
 	const struct backend *backend;	/* may be NULL */
 };
 
-typedef void flow_fn(const struct flow *flow, void *context);
 typedef void event_fn(const struct notice *event, void *context);
 
 /* The counters and limits, with no service. */
@@ -103,8 +102,6 @@ int client_read(struct client *client, const char *name, struct snapshot *snapsh
 /* What has changed after the generation @since; everything for 0. */
 int client_read_changes(struct client *client, u32 since, struct changes *changes,
 			struct error *err);
-int client_flows(struct client *client, const char *name, flow_fn *handle, void *context,
-		 struct error *err);
 int client_lookup(struct client *client, const struct query *query, struct lookup *lookup,
 		  struct error *err);
 

@@ -71,13 +71,15 @@ static void read_old_flow(const struct flow *flow, void *context)
 static int read_old_flows(struct client *client, const char *name, struct reader reader,
 			  struct error *err)
 {
+	struct filter filter = {};
 	struct snapshot snapshot;
 	int result;
 
 	if (client_read(client, name, &snapshot, err))
 		return -1;
 	reader.config = &snapshot.config;
-	result = client_flows(client, name, read_old_flow, &reader, err);
+	snprintf(filter.service, sizeof(filter.service), "%s", name ?: "");
+	result = client_flows(client, &filter, read_old_flow, &reader, err);
 	config_free(&snapshot.config);
 	return result;
 }

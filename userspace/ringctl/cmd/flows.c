@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Flows are printed as they arrive: a table can hold millions. */
 #include "cli.h"
-#include "model/grammar.h"
+#include "client/flows.h"
 #include "model/names.h"
 #include "output/human.h"
 #include "output/json.h"
@@ -34,11 +34,11 @@ static void print_flow_text(const struct flow *flow, void *context)
 	puts(flow->fast ? " fastpath" : "");
 }
 
-static int find_named(struct cli *cli)
+static int find_named(struct cli *cli, const char *name)
 {
 	struct snapshot snapshot;
 
-	if (cli_read_named(cli, &snapshot))
+	if (cli_read(cli, name, &snapshot))
 		return -1;
 	config_free(&snapshot.config);
 	return 0;
@@ -46,16 +46,17 @@ static int find_named(struct cli *cli)
 
 int cmd_flows(struct cli *cli)
 {
-	const char *name = words_peek(&cli->words);
+	struct filter filter;
 	bool started = false;
 
-	if ((name ? find_named(cli) : cli_connect(cli)) ||
-	    client_flows(cli->client, name, cli->json ? print_flow_json : print_flow_text,
+	if (parse_filter(&cli->words, &filter) ||
+	    (*filter.service ? find_named(cli, filter.service) : cli_connect(cli)) ||
+	    client_flows(cli->client, &filter, cli->json ? print_flow_json : print_flow_text,
 			 &started, &cli->err))
 		return -1;
 	if (cli->json)
 		puts(started ? "]}" : "{\"flows\":[]}");
 	else if (!started)
-		puts("There are no flows.");
+		puts(filter_narrows(&filter) ? "No flow matches." : "There are no flows.");
 	return 0;
 }
