@@ -92,7 +92,7 @@ help:
 	@echo 'make test-debug   the same under KASAN, UBSAN, lockdep and kmemleak'
 	@echo 'make test-cross   build for i386, s390x and arm64, and run the unit tests there'
 	@echo 'make test-packaging  install the packages, and a clone, in guests; slow'
-	@echo 'make lint         CHECKS="layout checkpatch module userspace selftests shell manual spec version"'
+	@echo 'make lint         CHECKS="layout checkpatch module userspace selftests shell manual spec prometheus version"'
 	@echo 'make fuzz         fuzz the parsers'
 	@echo 'make bench        compare with IPVS and nftables; BENCH=--help for more'
 	@echo 'make deps         install and download all that these need'
