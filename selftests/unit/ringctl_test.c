@@ -137,6 +137,8 @@ TEST(a_wrong_command_gets_one_sentence_and_status_1)
 		{ "flows backend 10.0.0.0/8", "no prefix length" },
 		{ "flows state closd", "did you mean 'closed'?" },
 		{ "flows state closed state closing", "twice" },
+		{ "top interval 10ms", "give from 100ms" },
+		{ "top web count 0", "from 1" },
 		{ "show --exit-code", "belongs to 'plan'" },
 		{ "show", "no network namespace 'ringlb-unit-none'" },
 		{ "apply /nonexistent", "cannot read '/nonexistent'" },

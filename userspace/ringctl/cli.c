@@ -89,7 +89,7 @@ static int read_reloaded(struct cli *cli, const char *name, struct snapshot *sna
 	return failure(&cli->err, ENOENT, "the module is being reloaded");
 }
 
-static u64 now_ms(void)
+u64 now_ms(void)
 {
 	struct timespec now;
 

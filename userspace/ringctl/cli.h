@@ -42,6 +42,7 @@ int cmd_apply(struct cli *cli);
 int cmd_import(struct cli *cli);
 int cmd_ring(struct cli *cli);
 int cmd_simulate(struct cli *cli);
+int cmd_top(struct cli *cli);
 int cmd_monitor(struct cli *cli);
 int cmd_metrics(struct cli *cli);
 
@@ -67,6 +68,8 @@ typedef int reader_fn(FILE *in, void *context, struct error *err);
 /* Opens @path, or standard input for "-", and names it in an error. */
 int cli_read_file(struct cli *cli, const char *path, reader_fn *reader, void *context);
 int cli_read_config(struct cli *cli, const char *path, struct config *config);
+/* On CLOCK_MONOTONIC. */
+u64 now_ms(void);
 const char *file_name(const char *path);
 PRINTF(1) void warning(const char *format, ...);
 

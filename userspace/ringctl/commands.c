@@ -104,6 +104,10 @@ const struct command commands[] = {
 	  "Changes:   add [ADDR]; del [ADDR]; drain [ADDR]; weight [ADDR] N\n"
 	  "Tables:    balance [backends N] [seeds N]   balance against vnodes\n"
 	  "           hashes [keys N] [seeds N]        jhash against xxHash" },
+	{ "top", NULL, cmd_top, "[NAME] [interval DURATION] [count N]",
+	  "live rates for each service and backend, and the clients with the most flows",
+	  "Keys: q quits, s sorts, b hides the backends, and the arrows scroll. With 'count',\n"
+	  "with -j, or when the output is no terminal, it prints a sample each interval (1s)." },
 	{ "monitor", NULL, cmd_monitor, "",
 	  "print changes, health and finished drains as they happen" },
 	{ "metrics", NULL, cmd_metrics, "",

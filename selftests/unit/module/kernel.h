@@ -45,6 +45,11 @@ typedef int32_t s32;
 #define local_bh_disable()
 #define local_bh_enable()
 
+#define clamp(value, low, high)		min(max(value, low), high)
+#define roundup_pow_of_two(n)		(2U << (31 - __builtin_clz((n) - 1)))
+#define struct_size(at, array, count)	(sizeof(*(at)) + (count) * sizeof(*(at)->array))
+#define kvzalloc(size, flags)		calloc(1, size)
+
 #define HZ			100
 #define time_after_eq(a, b)	((long)((a) - (b)) >= 0)
 #define get_jiffies_64()	jiffies

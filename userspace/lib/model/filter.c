@@ -14,23 +14,6 @@ enum keyword {
 
 static const char *const keywords[] = { "client", "backend", "state", NULL };
 
-static bool is_keyword(const char *word)
-{
-	for (const char *const *keyword = keywords; *keyword; keyword++)
-		if (!strcasecmp(word, *keyword))
-			return true;
-	return false;
-}
-
-/* A service may be named like a keyword. Then no value follows it. */
-static bool starts_with_name(const struct words *words)
-{
-	size_t left = words->count - words->next;
-
-	return left && (left == 1 || !is_keyword(words->word[words->next]) ||
-			is_keyword(words->word[words->next + 1]));
-}
-
 static int parse_prefix(struct words *words, struct filter *filter)
 {
 	const char *word = words_take(words, "a prefix"), *slash = strchr(word, '/'), *end;
@@ -90,10 +73,10 @@ static int parse_value(struct words *words, int keyword, struct filter *filter)
 
 int parse_filter(struct words *words, struct filter *filter)
 {
-	u32 seen = 0;
+	u64 seen = 0;
 
 	*filter = (struct filter){};
-	if (starts_with_name(words) && parse_service_name(words, filter->service))
+	if (words_lead_with_name(words, keywords) && parse_service_name(words, filter->service))
 		return -1;
 	while (words_peek(words))
 		if (parse_value(words, words_choose_once(words, "a filter", keywords, &seen), filter))

@@ -130,6 +130,22 @@ int words_choose_once(struct words *words, const char *wanted, const char *const
 	return choice;
 }
 
+static bool is_among(const char *word, const char *const *choices)
+{
+	while (*choices && strcasecmp(word, *choices) != 0)
+		choices++;
+	return *choices;
+}
+
+/* A keyword that no value follows is a name. */
+bool words_lead_with_name(const struct words *words, const char *const *keywords)
+{
+	size_t left = words->count - words->next;
+
+	return left && (left == 1 || !is_among(words->word[words->next], keywords) ||
+			is_among(words->word[words->next + 1], keywords));
+}
+
 int words_end(struct words *words)
 {
 	const char *word = words_peek(words);

@@ -30,6 +30,8 @@ int words_choose(struct words *words, const char *wanted, const char *const *cho
 /* Likewise, but refuses one whose bit is set in @seen, and sets it. */
 int words_choose_once(struct words *words, const char *wanted, const char *const *choices,
 		      u64 *seen);
+/* Of "[NAME] [KEYWORD VALUE]...". A name may be spelled like one of the @keywords. */
+bool words_lead_with_name(const struct words *words, const char *const *keywords);
 int words_end(struct words *words);
 
 #endif

@@ -29,3 +29,12 @@ size_t unicode_count(const char *text)
 		unicode_next(text, &length);
 	return count;
 }
+
+size_t unicode_prefix(const char *text, size_t count)
+{
+	size_t used = 0;
+
+	for (size_t length; text[used] && count; used += length, count--)
+		unicode_next(text + used, &length);
+	return used;
+}

@@ -8,5 +8,7 @@
 /* Copies @text, writing what a terminal would hide or obey as \xNN. */
 void unicode_escape(char *out, size_t size, const char *text);
 size_t unicode_count(const char *text);
+/* The bytes of its first @count characters. */
+size_t unicode_prefix(const char *text, size_t count);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -9,17 +8,6 @@
 #include "model/names.h"
 #include "output/human.h"
 #include "output/json.h"
-
-static struct text timestamp(void)
-{
-	struct timespec now;
-	struct text date;
-	struct tm parts;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	strftime(date.s, sizeof(date.s), "%FT%T", gmtime_r(&now.tv_sec, &parts));
-	return text_of("%s.%03ldZ", date.s, now.tv_nsec / 1000000);
-}
 
 static json_object *start_event(const char *kind)
 {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "model/names.h"
 #include "util/unicode.h"
@@ -54,6 +55,17 @@ struct text time_text(u64 ms)
 	if (seconds < 3600)
 		return text_of("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
 	return text_of("%" PRIu64 "h%02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+}
+
+struct text timestamp(void)
+{
+	struct timespec now;
+	struct text date;
+	struct tm parts;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	strftime(date.s, sizeof(date.s), "%FT%T", gmtime_r(&now.tv_sec, &parts));
+	return text_of("%s.%03ldZ", date.s, now.tv_nsec / 1000000);
 }
 
 struct text count_of(u64 count, const char *noun)

@@ -9,6 +9,8 @@ struct text percent_text(double share);
 struct text grouped_text(u64 count);
 struct text bytes_text(u64 bytes);
 struct text time_text(u64 ms);
+/* Now, in UTC. */
+struct text timestamp(void);
 /* "1 flow", "2,000 flows" */
 struct text count_of(u64 count, const char *noun);
 /* Its health in a word, which is not "up" for one whose check cannot run. */
