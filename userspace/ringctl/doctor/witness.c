@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "doctor/witness.h"
 
+#include "client/flows.h"
 #include "shared/mode.h"
 
 static int compare_witnesses(const void *a, const void *b)
@@ -21,7 +22,7 @@ static void consider(const struct flow *flow, void *context)
 	const struct service *service = config_find(witnesses->config, flow->service);
 	struct witness *witness;
 
-	if (!service || flow->state != RINGLB_FLOW_UNANSWERED)
+	if (!service)
 		return;
 	witness = find(witnesses, service_find(service, &flow->backend) ?:
 			 service_find(service, &(struct endpoint){ flow->backend.address }));
@@ -41,6 +42,7 @@ static bool needs_one(const struct service *service, const struct backend *backe
 
 void witnesses_find(struct witnesses *witnesses, struct client *client, const struct config *config)
 {
+	struct filter filter = { .has_state = true, .state = RINGLB_FLOW_UNANSWERED };
 	const char *only = NULL;
 	struct error ignored;
 
@@ -55,8 +57,9 @@ void witnesses_find(struct witnesses *witnesses, struct client *client, const st
 		}
 	}
 	sort(witnesses->list, witnesses->count, sizeof(struct witness), compare_witnesses);
+	snprintf(filter.service, sizeof(filter.service), "%s", only ?: "");
 	if (witnesses->count)
-		client_flows(client, only, consider, witnesses, &ignored);
+		client_flows(client, &filter, consider, witnesses, &ignored);
 }
 
 void witnesses_free(struct witnesses *witnesses)
