@@ -2,6 +2,7 @@
 #include "control/encode.h"
 #include "control/filter.h"
 #include "control/flows.h"
+#include "control/options.h"
 #include "control/rules.h"
 #include "datapath/shortcut.h"
 #include "flow/expire.h"
@@ -15,7 +16,7 @@ struct dump {
 	enum ringlb_select select;
 	struct ringlb_walk walk;
 	bool finished;
-	u32 news;			/* how many more to take */
+	u32 left;			/* how many more flows, or news, to take */
 
 	/* Of the message that is being filled. */
 	struct sk_buff *skb;
@@ -79,7 +80,7 @@ int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, cons
 /* The daemon asks for news often, and so a change is reviewed soon after it is made. */
 static void start_news(struct ringlb_net *rn, struct dump *dump)
 {
-	dump->news = READ_ONCE(rn->news.count);
+	dump->left = READ_ONCE(rn->news.count);
 	if (!READ_ONCE(rn->sharing) || !mutex_trylock(&rn->lock))
 		return;
 	if (rn->hooked && rn->reviewed != rn->generation)
@@ -91,6 +92,7 @@ static void start_news(struct ringlb_net *rn, struct dump *dump)
 int ringlb_nl_flows_start(struct netlink_callback *cb)
 {
 	const struct nlattr *select = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, RINGLB_A_SELECT);
+	const struct nlattr *most = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, RINGLB_A_MOST);
 	struct ringlb_net *rn = ringlb_pernet(sock_net(cb->skb->sk));
 	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
 	struct ringlb_filter filter = {};
@@ -109,6 +111,7 @@ int ringlb_nl_flows_start(struct netlink_callback *cb)
 		return 0;
 	}
 	dump->filter = filter;
+	dump->left = ringlb_nl_get_uint(most, 0) ?: U32_MAX;
 	dump->select = select ? nla_get_u8(select) : RINGLB_SELECT_SHOWN;
 	mutex_lock(&rn->lock);
 	dump->finished = !rn->ready;
@@ -136,8 +139,10 @@ static bool dump_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg
 	struct dump *dump = arg;
 
 	lineup = ringlb_filter_match(&dump->filter, flow);
-	if (lineup && is_selected(flow, dump->select))
-		dump->err = dump->err ?: put_flow(dump->skb, flow, lineup->opts.name, dump->select);
+	if (!lineup || !dump->left || !is_selected(flow, dump->select))
+		return false;
+	dump->left--;
+	dump->err = dump->err ?: put_flow(dump->skb, flow, lineup->opts.name, dump->select);
 	return is_full(dump);
 }
 
@@ -156,7 +161,8 @@ int ringlb_nl_dump_flows(struct sk_buff *skb, struct netlink_callback *cb)
 	dump->skb = skb;
 	dump->reserve = skb_tailroom(skb) / 2;
 	while (!dump->finished && !is_full(dump))
-		dump->finished = !ringlb_walk_batch(rn, &dump->walk, dump_flow, dump);
+		dump->finished = !ringlb_walk_batch(rn, &dump->walk, dump_flow, dump) ||
+				 !dump->left;
 	if (dump->err) {
 		genlmsg_cancel(skb, header);
 		return ringlb_fail(cb->extack, -EAGAIN, "the flow table is growing; try again");
@@ -174,14 +180,14 @@ int ringlb_nl_dump_news(struct sk_buff *skb, struct netlink_callback *cb)
 	struct nlattr *nest;
 	void *header;
 
-	if (!dump->news)
+	if (!dump->left)
 		return 0;
 	header = ringlb_nl_dump_header(skb, cb);
 	if (!header)
 		return -EMSGSIZE;
 
-	while (dump->news && skb_tailroom(skb) >= FLOW_ROOM) {
-		dump->news--;
+	while (dump->left && skb_tailroom(skb) >= FLOW_ROOM) {
+		dump->left--;
 		if (!ringlb_news_take(rn, &record))
 			continue;
 		nest = nla_nest_start(skb, RINGLB_A_FLOW);

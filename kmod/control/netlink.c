@@ -73,6 +73,7 @@ static const struct nla_policy get_flows_policy[] = {
 	[RINGLB_A_NAME]		= POLICY_NAME,
 	[RINGLB_A_SELECT]	= NLA_POLICY_MAX(NLA_U8, RINGLB_SELECT_SHARED),
 	[RINGLB_A_FILTER]	= NLA_POLICY_NESTED(ringlb_filter_policy),
+	[RINGLB_A_MOST]		= { .type = NLA_U32 },
 };
 
 static const struct nla_policy clients_policy[] = {

@@ -33,9 +33,10 @@
  *	GENERATION. Fails with ESTALE if the reader is more than 4096 deletions
  *	behind, or never catches up; read again without SINCE.
  *
- * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME] [SELECT] [FILTER]
+ * RINGLB_CMD_GET_FLOWS (dump, privileged) [NAME] [SELECT] [FILTER] [MOST]
  *	Messages of FLOWs. While the table is resized a flow can appear twice.
- *	SELECT is of version 3, and FILTER of version 4.
+ *	SELECT is of version 3, and FILTER and MOST of version 4. The order is
+ *	random, so MOST gives a fair sample.
  *
  * RINGLB_CMD_GET_CLIENTS (privileged, version 4) [NAME] [FILTER]
  *	Replies with CLIENTS: the addresses that have the most open flows, in
@@ -241,6 +242,7 @@ enum ringlb_attr {
 	RINGLB_A_ENDED,			/* u32 */
 	RINGLB_A_CLIENTS,		/* tally, repeated */
 	RINGLB_A_AT_LEAST,		/* flag */
+	RINGLB_A_MOST,			/* u32, flows; 0, all */
 	__RINGLB_A_COUNT
 };
 

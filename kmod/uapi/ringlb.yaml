@@ -142,6 +142,7 @@ attribute-sets:
       - {name: ended, type: u32}
       - {name: clients, type: nest, nested-attributes: tally, multi-attr: true}
       - {name: at-least, type: flag}
+      - {name: most, type: u32}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -324,7 +325,7 @@ operations:
       flags: [admin-perm]
       dump:
         request:
-          attributes: [name, select, filter]
+          attributes: [name, select, filter, most]
         reply:
           attributes: [flow]
 

@@ -32,6 +32,13 @@ publish() {
 	ynl act commit '{"staged": 2, "limits": {"flows": 5000, "ring-memory": 8589934592}}'
 }
 
+a_dump_of_flows_can_be_a_sample() {
+	service udp
+	act open many client udp "$vip:80" count 20
+	ynl act get-flows '{"most": 7}'
+	is '[.[].flow[]] | length' 7
+}
+
 a_service_is_made_used_and_read_back() {
 	local from='"name": "web", "client-addr": "0a010002", "client-port": 20000'
 
@@ -122,6 +129,7 @@ nsenter --net=/run/netns/lb /usr/bin/python3 -B "$HERE/control/ynl_client.py" "$
 	"$RINGLB_SRC/kmod/uapi/ringlb.yaml" <"$SCRATCH/ynl.in" >"$SCRATCH/ynl.out" &
 exec {to_ynl}>"$SCRATCH/ynl.in" {from_ynl}<"$SCRATCH/ynl.out"
 once a_service_is_made_used_and_read_back
+once a_dump_of_flows_can_be_a_sample
 once health_and_pins_are_set_and_events_follow
 once a_commit_is_stale_only_if_what_it_names_has_changed
 once a_refusal_names_the_attribute_or_says_why

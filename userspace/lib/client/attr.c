@@ -211,6 +211,8 @@ void attr_put_filter(struct nlmsghdr *message, const struct filter *filter)
 
 	if (*filter->service)
 		mnl_attr_put_strz(message, RINGLB_A_NAME, filter->service);
+	if (filter->most)
+		mnl_attr_put_u32(message, RINGLB_A_MOST, filter->most);
 	if (!filter_narrows(filter))
 		return;
 	nest = mnl_attr_nest_start(message, RINGLB_A_FILTER);

@@ -13,6 +13,7 @@ struct filter {
 	u8 client_bits;
 	bool has_state;
 	enum ringlb_flow_state state;
+	u32 most;	/* if not 0, a list is only a sample of so many */
 };
 
 /* "[NAME] [client PREFIX] [backend ADDR] [state STATE]", to the last word. */

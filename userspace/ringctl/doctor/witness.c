@@ -4,6 +4,9 @@
 #include "client/flows.h"
 #include "shared/mode.h"
 
+/* In an outage or a flood, every flow of a large table may be unanswered. */
+#define SAMPLE	16384
+
 static int compare_witnesses(const void *a, const void *b)
 {
 	return COMPARE((uintptr_t)((const struct witness *)a)->backend,
@@ -42,7 +45,7 @@ static bool needs_one(const struct service *service, const struct backend *backe
 
 void witnesses_find(struct witnesses *witnesses, struct client *client, const struct config *config)
 {
-	struct filter filter = { .has_state = true, .state = RINGLB_FLOW_UNANSWERED };
+	struct filter filter = { .has_state = true, .state = RINGLB_FLOW_UNANSWERED, .most = SAMPLE };
 	const char *only = NULL;
 	struct error ignored;
 
