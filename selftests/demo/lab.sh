@@ -44,6 +44,7 @@ build_lab() {
 
 	mkdir "$LAB"
 	head -c 8M /dev/urandom >"$LAB/big"
+	echo ok >"$LAB/healthz"
 	modprobe ringlb
 	sysctl -q net.ipv4.ip_forward=1
 
@@ -72,8 +73,11 @@ stop_nginx() {
 	done
 }
 
+# start_ringd [OPTION]...
+# shellcheck disable=SC2120
 start_ringd() {
-	ringd 2>"$LAB/ringd.log" &
+	rm -f "$LAB/ringd.log"
+	ringd "$@" 2>"$LAB/ringd.log" &
 	until grep -qs following "$LAB/ringd.log"; do
 		kill -0 $!
 		sleep 0.1
