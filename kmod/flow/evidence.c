@@ -88,7 +88,7 @@ void ringlb_evidence_sweep(struct ringlb_net *rn, struct ringlb_flow *flow)
 /* For a SYN-ACK, before the tracker takes its numbers. */
 void ringlb_evidence_handshake(const struct ringlb_flow *flow)
 {
-	static const u32 bounds[RINGLB_HANDSHAKE_BUCKETS - 1] = { RINGLB_HANDSHAKE_BOUNDS };
+	static const u32 bounds[RINGLB_HANDSHAKE_BUCKETS - 1] = RINGLB_HANDSHAKE_BOUNDS;
 	s32 ticks = (u32)(local_clock() >> RINGLB_TICK_SHIFT) - flow->sender[RINGLB_REPLY].end;
 	/* Another CPU's clock may be a little ahead. */
 	u64 time = div_u64((u64)max(ticks, 0) << RINGLB_TICK_SHIFT, NSEC_PER_USEC);

@@ -3,7 +3,7 @@
 
 #include "shared/tier.h"
 
-const u32 handshake_bounds[] = { RINGLB_HANDSHAKE_BOUNDS };
+const u32 handshake_bounds[] = RINGLB_HANDSHAKE_BOUNDS;
 
 u64 evidence_handshakes(const struct evidence *evidence)
 {
