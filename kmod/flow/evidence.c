@@ -5,6 +5,8 @@
 /* How long a flow may wait. A little less than a client does before it sends its SYN again. */
 #define PATIENCE	(HZ * 7 / 8)
 
+DEFINE_PER_CPU(struct ringlb_timed, ringlb_timed);
+
 static enum ringlb_failure silence_of(u32 flags)
 {
 	return flags & RINGLB_UNSENT ? RINGLB_FAILURE_UNSENT : RINGLB_FAILURE_UNANSWERED;
@@ -89,14 +91,16 @@ void ringlb_evidence_sweep(struct ringlb_net *rn, struct ringlb_flow *flow)
 void ringlb_evidence_handshake(const struct ringlb_flow *flow)
 {
 	static const u32 bounds[RINGLB_HANDSHAKE_BUCKETS - 1] = RINGLB_HANDSHAKE_BOUNDS;
-	s32 ticks = (u32)(local_clock() >> RINGLB_TICK_SHIFT) - flow->sender[RINGLB_REPLY].end;
-	/* Another CPU's clock may be a little ahead. */
-	u64 time = div_u64((u64)max(ticks, 0) << RINGLB_TICK_SHIFT, NSEC_PER_USEC);
-	u32 flags = ringlb_flow_flags(flow);
+	u32 flags = ringlb_flow_flags(flow), began = flow->sender[RINGLB_REPLY].end;
 	unsigned int bucket = 0;
+	s32 ticks;
+	u32 time;
 
-	if (flags & RINGLB_ANSWERED || !(flags & (RINGLB_ON_TRIAL | RINGLB_FAILED)))
+	if (flags & RINGLB_ANSWERED || !(flags & (RINGLB_ON_TRIAL | RINGLB_FAILED)) || !began)
 		return;
+	ticks = (u32)(local_clock() >> RINGLB_TICK_SHIFT) - began;
+	/* Another CPU's clock may be a little ahead. */
+	time = div_u64((u64)max(ticks, 0) << RINGLB_TICK_SHIFT, NSEC_PER_USEC);
 	while (bucket < ARRAY_SIZE(bounds) && time > bounds[bucket])
 		bucket++;
 	ringlb_stats_inc(flow->backend->stats, RINGLB_STAT_HANDSHAKES + bucket);

@@ -79,6 +79,8 @@ typedef bool spinlock_t;
 #define lockdep_assert_held(lock)	assert(*(lock))
 
 typedef u64 u64_stats_t;
+#define DEFINE_PER_CPU(type, name)	type name
+#define DECLARE_PER_CPU(type, name)	extern type name
 #define this_cpu_ptr(pointer)		(pointer)
 #define u64_stats_update_begin(sync)
 #define u64_stats_update_end(sync)
