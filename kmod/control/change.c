@@ -23,6 +23,7 @@ struct ringlb_change *ringlb_change_alloc(void)
 	if (!change)
 		return NULL;
 	change->edits = RB_ROOT;
+	change->revision = RINGLB_GENL_VERSION;
 	INIT_LIST_HEAD(&change->vips);
 	INIT_LIST_HEAD(&change->exclusive);
 	return change;
@@ -81,12 +82,16 @@ int ringlb_change_stage(struct ringlb_change *change, const char *name,
 	return 0;
 }
 
-static bool puts_service(const struct ringlb_change *change)
+/* Those that the staged services need. Publishing takes away any that are then unused. */
+static int register_hooks(struct ringlb_net *rn, const struct ringlb_change *change)
 {
-	ringlb_for_each_edit(change)
-		if (edit->lineup)
-			return true;
-	return false;
+	bool puts = false, marks = false;
+
+	ringlb_for_each_edit(change) {
+		puts |= !!edit->lineup;
+		marks |= edit->lineup && edit->lineup->opts.match.fwmark;
+	}
+	return puts ? ringlb_hooks_register(rn, marks) : 0;
 }
 
 int ringlb_change_commit(struct ringlb_net *rn, struct ringlb_change *change,
@@ -97,8 +102,8 @@ int ringlb_change_commit(struct ringlb_net *rn, struct ringlb_change *change,
 	lockdep_assert_held(&rn->lock);
 
 	err = ringlb_prepare(rn, change, extack);
-	if (!err && !dry_run && puts_service(change)) {
-		err = ringlb_hooks_register(rn);
+	if (!err && !dry_run) {
+		err = register_hooks(rn, change);
 		if (err)
 			NL_SET_ERR_MSG(extack, "the netfilter hooks could not be registered");
 	}

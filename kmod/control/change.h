@@ -14,9 +14,10 @@ struct ringlb_change {
 	u64 memory;			/* roughly, in bytes, that it has taken */
 
 	/* Set at the commit. */
+	u8 revision;			/* of the client */
 	u32 flow_limit;
 	u64 ring_limit;
-	struct list_head vips;		/* hosts whose ports change */
+	struct list_head vips;		/* hosts whose ports change; held */
 	struct list_head exclusive;	/* hosts whose exclusive ports change */
 };
 

@@ -32,7 +32,7 @@ static void send_event(struct ringlb_net *rn, enum ringlb_event event,
 void ringlb_event(enum ringlb_event event, const struct ringlb_lineup *lineup,
 		  const struct ringlb_member *member)
 {
-	send_event(lineup->service->vip->rn, event, lineup, member);
+	send_event(lineup->service->rn, event, lineup, member);
 }
 
 void ringlb_event_limits(struct ringlb_net *rn)

@@ -46,6 +46,7 @@ static bool put_record(struct sk_buff *skb, const struct ringlb_record *record)
 		       record->source.word, record->source.words, record->source_port) ||
 	       nla_put_u8(skb, RINGLB_A_FLOW_STATE, record->state) ||
 	       nla_put_u32(skb, RINGLB_A_FLOW_IDLE, jiffies_to_msecs(record->idle)) ||
+	       (record->fwmark && nla_put_u32(skb, RINGLB_A_FLOW_FWMARK, record->fwmark)) ||
 	       (record->hint && nla_put_flag(skb, RINGLB_A_FLOW_HINT)) ||
 	       (record->ended && nla_put_flag(skb, RINGLB_A_FLOW_ENDED));
 }

@@ -10,7 +10,7 @@
 
 static struct ringlb_control *control_of(const struct ringlb_lineup *lineup)
 {
-	return ringlb_control(lineup->service->vip->rn->net);
+	return ringlb_control(lineup->service->rn->net);
 }
 
 static bool checks_at_once(const struct ringlb_control *control)
@@ -229,20 +229,17 @@ int ringlb_nl_set_health(struct sk_buff *skb, struct genl_info *info)
 }
 
 /* A check of a NAT service goes to the backend's own address, at any port. */
-static int get_plain_request(struct genl_info *info, const struct ringlb_options *service,
+static int get_plain_request(struct genl_info *info, const struct ringlb_match *service,
 			     const struct ringlb_addr *backend, struct ringlb_tuple *request)
 {
-	const struct nlattr *protocol = info->attrs[RINGLB_A_PROTOCOL];
-	struct ringlb_options opts = *service;
+	u8 protocol = ringlb_nl_get_uint(info->attrs[RINGLB_A_PROTOCOL],
+					 ringlb_match_nth_protocol(service, 0));
+	struct ringlb_match match = { .addr = *backend };
 
-	if (protocol)
-		opts.protocol = nla_get_u8(protocol);
-	if (!ringlb_protocol_is_known(opts.protocol) || !info->attrs[RINGLB_A_VIRTUAL_PORT])
+	if (!ringlb_match_add_protocol(&match, protocol) || !info->attrs[RINGLB_A_VIRTUAL_PORT])
 		return ringlb_fail(info->extack, -EINVAL, "the check needs a port of TCP or UDP");
-	opts.addr = *backend;
-	opts.port = 1;
-	opts.port_end = U16_MAX;
-	return ringlb_nl_get_request(info, &opts, request);
+	ringlb_match_add_ports(&match, 1, U16_MAX);
+	return ringlb_nl_get_request(info, &match, request);
 }
 
 static int pin(struct ringlb_net *rn, struct genl_info *info)
@@ -265,8 +262,8 @@ static int pin(struct ringlb_net *rn, struct genl_info *info)
 	if (!info->attrs[RINGLB_A_BACKEND])
 		return ringlb_fail(info->extack, -EINVAL, "the request names no backend");
 	err = ringlb_nl_get_backend(tb, &named, info->attrs[RINGLB_A_BACKEND], info->extack) ?:
-	      (direct ? ringlb_nl_get_request(info, &lineup->opts, &request) :
-			get_plain_request(info, &lineup->opts, &named.addr, &request));
+	      (direct ? ringlb_nl_get_request(info, &lineup->opts.match, &request) :
+			get_plain_request(info, &lineup->opts.match, &named.addr, &request));
 	if (err)
 		return err;
 

@@ -67,6 +67,7 @@ static const struct nla_policy flow_policy[__RINGLB_A_FLOW_COUNT] = {
 	[RINGLB_A_FLOW_FAST]		= { .type = NLA_FLAG },
 	[RINGLB_A_FLOW_HINT]		= { .type = NLA_FLAG },
 	[RINGLB_A_FLOW_ENDED]		= { .type = NLA_FLAG },
+	[RINGLB_A_FLOW_FWMARK]		= { .type = NLA_U32 },
 };
 
 static const struct nla_policy get_flows_policy[] = {
@@ -106,6 +107,8 @@ static const struct nla_policy lookup_policy[] = {
 	[RINGLB_A_CLIENT_ADDR]	= POLICY_ADDR,
 	[RINGLB_A_CLIENT_PORT]	= { .type = NLA_U16 },
 	[RINGLB_A_VIRTUAL_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_VIRTUAL_ADDR]	= POLICY_ADDR,
+	[RINGLB_A_PROTOCOL]	= { .type = NLA_U8 },
 };
 
 static const struct nla_policy share_policy[] = {
@@ -187,26 +190,30 @@ struct ringlb_lineup *ringlb_nl_get_service(struct genl_info *info)
 	return ringlb_service_lineup(service);
 }
 
-/* The tuple of the request's client, on its way to a service with these options. */
-int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_options *opts,
+/* The tuple of the request's client, on its way to a service that has this @match. */
+int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_match *match,
 			  struct ringlb_tuple *request)
 {
 	struct nlattr **tb = info->attrs;
-	struct ringlb_addr client = {};
-	u16 port = opts->port;
+	struct ringlb_addr client = {}, vip = match->addr;
+	u16 port = ringlb_nl_get_uint(tb[RINGLB_A_VIRTUAL_PORT], match->range[0].first);
+	u8 protocol = ringlb_nl_get_uint(tb[RINGLB_A_PROTOCOL],
+					 ringlb_match_nth_protocol(match, 0));
 
 	ringlb_nl_get_addr(&client, tb[RINGLB_A_CLIENT_ADDR]);
-	if (client.words != opts->addr.words || !tb[RINGLB_A_CLIENT_PORT])
+	ringlb_nl_get_addr(&vip, tb[RINGLB_A_VIRTUAL_ADDR]);
+	if (client.words != match->addr.words || !tb[RINGLB_A_CLIENT_PORT])
 		return ringlb_fail(info->extack, -EINVAL,
 				   "the client needs a port, and an address of the service's family");
-	if (tb[RINGLB_A_VIRTUAL_PORT])
-		port = nla_get_u16(tb[RINGLB_A_VIRTUAL_PORT]);
-	if (port < opts->port || port > opts->port_end)
+	if (!ringlb_match_has_port(match, port))
 		return ringlb_fail(info->extack, -EINVAL, "the service does not have that port");
+	if (!ringlb_match_has_protocol(match, protocol) ||
+	    !ringlb_match_has_addr(match, vip.word, vip.words))
+		return ringlb_fail(info->extack, -EINVAL,
+				   "the service does not have that protocol or address");
 
-	ringlb_tuple_make(request, opts->protocol, client.words, client.word,
-			  htons(nla_get_u16(tb[RINGLB_A_CLIENT_PORT])),
-			  opts->addr.word, htons(port));
+	ringlb_tuple_make(request, protocol, client.words, client.word,
+			  htons(nla_get_u16(tb[RINGLB_A_CLIENT_PORT])), vip.word, htons(port));
 	return 0;
 }
 

@@ -29,7 +29,7 @@ void ringlb_netlink_exit(void);
 struct ringlb_control *ringlb_control(const struct net *net);
 void ringlb_nl_get_addr(struct ringlb_addr *addr, const struct nlattr *attr);
 struct ringlb_lineup *ringlb_nl_get_service(struct genl_info *info);
-int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_options *opts,
+int ringlb_nl_get_request(struct genl_info *info, const struct ringlb_match *match,
 			  struct ringlb_tuple *request);
 int ringlb_nl_get_backend(struct nlattr **tb, struct ringlb_member *member,
 			  const struct nlattr *nest, struct netlink_ext_ack *extack);

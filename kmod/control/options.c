@@ -2,6 +2,7 @@
 /* A service's options, and a backend's, as netlink attributes: what is accepted, read and sent. */
 #include "control/change.h"
 #include "control/encode.h"
+#include "control/match.h"
 #include "control/options.h"
 #include "shared/text.h"
 
@@ -61,6 +62,7 @@ static_assert(sizeof_field(struct ringlb_lineup, unspoken) * 8 >= __RINGLB_A_SER
 
 /* Not const: 6.1's policies point to them without it. */
 static struct netlink_range_validation ranges[] = { RINGLB_OPTIONS(RANGE) };
+static struct netlink_range_validation fwmark_range = { 1, U32_MAX };
 struct netlink_range_validation ringlb_flows_range = { 0, RINGLB_MAX_FLOWS };
 struct netlink_range_validation ringlb_duration_range = { 0, RINGLB_MAX_DURATION };
 
@@ -70,6 +72,11 @@ const struct nla_policy ringlb_service_policy[__RINGLB_A_SERVICE_COUNT] = {
 	[RINGLB_A_SERVICE_ADDR]		= POLICY_ADDR,
 	[RINGLB_A_SERVICE_PORT]		= NLA_POLICY_MIN(NLA_U16, 1),
 	[RINGLB_A_SERVICE_PORT_END]	= NLA_POLICY_MIN(NLA_U16, 1),
+	[RINGLB_A_SERVICE_PROTOCOLS]	= NLA_POLICY_RANGE(NLA_BINARY, 1, U8_MAX),
+	[RINGLB_A_SERVICE_PORTS]	= NLA_POLICY_RANGE(NLA_BINARY, 1,
+							   sizeof_field(struct ringlb_match, range)),
+	[RINGLB_A_SERVICE_PREFIX_LEN]	= { .type = NLA_U8 },
+	[RINGLB_A_SERVICE_FWMARK]	= NLA_POLICY_FULL_RANGE(NLA_U32, &fwmark_range),
 	[RINGLB_A_SERVICE_SNAT_FIRST]	= POLICY_ADDR,
 	[RINGLB_A_SERVICE_SNAT_LAST]	= POLICY_ADDR,
 	[RINGLB_A_SERVICE_CHECK]	= NLA_POLICY_MAX(NLA_BINARY, RINGLB_MAX_CHECK),
@@ -91,17 +98,12 @@ u32 ringlb_nl_get_uint(const struct nlattr *attr, u32 otherwise)
 	return nla_len(attr) == sizeof(u16) ? nla_get_u16(attr) : nla_get_u32(attr);
 }
 
+/* @opts has its match, and is otherwise zero. */
 static void get_values(struct ringlb_options *opts, struct nlattr **tb)
 {
-	u8 protocol = nla_get_u8(tb[RINGLB_A_SERVICE_PROTOCOL]);
+	u8 protocol = ringlb_match_protocol(&opts->match);
 
-	memset(opts, 0, sizeof(*opts));
 	nla_strscpy(opts->name, tb[RINGLB_A_SERVICE_NAME], sizeof(opts->name));
-	opts->protocol = protocol;
-	ringlb_nl_get_addr(&opts->addr, tb[RINGLB_A_SERVICE_ADDR]);
-	opts->port = nla_get_u16(tb[RINGLB_A_SERVICE_PORT]);
-	opts->port_end = ringlb_nl_get_uint(tb[RINGLB_A_SERVICE_PORT_END], opts->port);
-
 	ringlb_nl_get_addr(&opts->snat_first, tb[RINGLB_A_SERVICE_SNAT_FIRST]);
 	opts->snat_last = opts->snat_first;
 	ringlb_nl_get_addr(&opts->snat_last, tb[RINGLB_A_SERVICE_SNAT_LAST]);
@@ -161,6 +163,10 @@ struct ringlb_lineup *ringlb_nl_get_lineup(struct nlattr **tb, u8 revision,
 	struct ringlb_options opts;
 	int err;
 
+	memset(&opts, 0, sizeof(opts));
+	err = ringlb_nl_get_match(&opts.match, tb, extack);
+	if (err)
+		return ERR_PTR(err);
 	tb[ATTR(FASTPATH_MODE)] = tb[ATTR(FASTPATH_MODE)] ?: tb[ATTR(FASTPATH)];
 	get_values(&opts, tb);
 	/* An older client's "adopt off" may stand for pass, so it does not count as spoken. */
@@ -251,10 +257,7 @@ bool ringlb_nl_put_options(struct sk_buff *skb, const struct ringlb_lineup *line
 {
 	const struct ringlb_options *opts = &lineup->opts;
 	int err = nla_put_string(skb, ATTR(NAME), opts->name) ||
-		  nla_put_u8(skb, ATTR(PROTOCOL), opts->protocol) ||
-		  ringlb_nl_put_addr(skb, ATTR(ADDR), opts->addr.word, opts->addr.words) ||
-		  nla_put_u16(skb, ATTR(PORT), opts->port) ||
-		  nla_put_u16(skb, ATTR(PORT_END), opts->port_end) ||
+		  ringlb_nl_put_match(skb, &opts->match) ||
 		  ringlb_nl_put_addr(skb, ATTR(SNAT_FIRST), opts->snat_first.word,
 				     opts->snat_first.words) ||
 		  ringlb_nl_put_addr(skb, ATTR(SNAT_LAST), opts->snat_last.word,

@@ -5,10 +5,12 @@
 
 #include "control/edit.h"
 #include "control/health.h"
+#include "control/match.h"
 #include "control/options.h"
 #include "control/prepare.h"
 #include "flow/flow.h"
 #include "service/exclusive.h"
+#include "service/listen.h"
 
 /* The service of a running seat, which may be NULL. */
 static struct ringlb_service *service_at(struct ringlb_seat *seat)
@@ -18,18 +20,15 @@ static struct ringlb_service *service_at(struct ringlb_seat *seat)
 
 static void touch_vip(struct ringlb_change *change, struct ringlb_host *vip)
 {
-	if (list_empty(&vip->touched))
-		list_add_tail(&vip->touched, &change->vips);
+	if (!list_empty(&vip->touched))
+		return;
+	ringlb_host_hold(vip);
+	list_add_tail(&vip->touched, &change->vips);
 }
 
-static void attach(struct ringlb_change *change, struct ringlb_lineup *lineup,
-		   struct ringlb_service *service)
+static const struct ringlb_match *running_match(const struct ringlb_service *service)
 {
-	lineup->service = service;
-	service->named = true;
-	service->next = lineup;
-	service->vip->arrivals++;
-	touch_vip(change, service->vip);
+	return &ringlb_service_lineup(service)->opts.match;
 }
 
 static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
@@ -43,9 +42,11 @@ static int find_running(struct ringlb_net *rn, struct ringlb_change *change,
 					   "there is no service of that name");
 		if (!service)
 			continue;
+		if (!ringlb_match_is_known(running_match(service), change->revision))
+			return ringlb_fail(extack, -EOPNOTSUPP,
+					   "a service of that name matches more than this client can describe; use a newer one");
 		edit->running = service;
 		service->named = true;
-		touch_vip(change, service->vip);
 	}
 	return 0;
 }
@@ -96,8 +97,7 @@ static int complete_partial(struct ringlb_change *change, struct netlink_ext_ack
 static void add_seat(struct ringlb_seats *seats, struct ringlb_seat *seat,
 		     const struct ringlb_lineup *lineup, struct ringlb_seat *namesake)
 {
-	seat->addr = lineup->opts.addr;
-	seat->span = ringlb_service_span(&lineup->opts);
+	seat->match = &lineup->opts.match;
 	seat->namesake = namesake;
 	seats->seat[seats->count++] = seat;
 }
@@ -136,7 +136,7 @@ static void ignore_echoed_states(struct ringlb_edit *edit)
 
 	if (edit->lineup->revision != 1 || !edit->running || !edit->before.is_predecessor ||
 	    edit->after.predecessor == &edit->before ||
-	    ringlb_seats_share_vip(&edit->before, &edit->after))
+	    ringlb_keeps_vip(edit->before.match, edit->after.match))
 		return;
 	ringlb_for_each_member(member, edit->lineup) {
 		backend = ringlb_backend_find(edit->running, &member->addr, member->port);
@@ -166,6 +166,19 @@ static int inherit_settings(struct ringlb_edit *edit, struct netlink_ext_ack *ex
 	return ringlb_options_keep_unspoken(lineup, ringlb_service_lineup(predecessor), extack);
 }
 
+static int attach(struct ringlb_lineup *lineup, struct ringlb_service *service)
+{
+	const struct ringlb_match *match = &lineup->opts.match;
+
+	lineup->service = service;
+	service->named = true;
+	service->next = lineup;
+	if (!ringlb_service_lineup(service) || !ringlb_site_cmp(match, running_match(service)))
+		return 0;
+	service->wider_vip = ringlb_host_get_site(service->rn, match);
+	return service->wider_vip ? 0 : -ENOMEM;
+}
+
 /* Each lineup goes on in its donor's service, which has the flows, or in a new one. */
 static int prepare_services(struct ringlb_net *rn, struct ringlb_change *change,
 			    struct netlink_ext_ack *extack)
@@ -182,10 +195,9 @@ static int prepare_services(struct ringlb_net *rn, struct ringlb_change *change,
 		if (service)
 			refcount_inc(&service->refs);
 		else if (ringlb_change_take(change, sizeof(*service) + sizeof(*service->vip)))
-			service = ringlb_service_alloc(rn, &edit->lineup->opts.addr);
-		if (!service)
+			service = ringlb_service_alloc(rn, &edit->lineup->opts.match);
+		if (!service || attach(edit->lineup, service))
 			return ringlb_no_memory(extack);
-		attach(change, edit->lineup, service);
 	}
 	return 0;
 }
@@ -223,48 +235,47 @@ static int check_totals(struct ringlb_net *rn, struct ringlb_change *change,
 	return 0;
 }
 
-static int keep_listeners(struct ringlb_host *vip)
+static struct ringlb_host *next_vip(const struct ringlb_service *service)
 {
-	const struct ringlb_ports *old = ringlb_host_ports(vip);
-	u32 i, count = old ? old->count : 0;
-	struct ringlb_ports *ports;
+	return service->wider_vip ?: service->vip;
+}
 
-	ports = ringlb_ports_alloc(count + vip->arrivals);
-	if (!ports)
-		return -ENOMEM;
-	for (i = 0; i < count; i++)
-		if (!old->listener[i].service->named)
-			ports->listener[ports->count++] = old->listener[i];
-	vip->next_ports = ports;
-	return 0;
+/* Of a service that the change names. Most changes leave all ports as they are. */
+static void touch_vips(struct ringlb_change *change, const struct ringlb_service *service)
+{
+	if (service->next && ringlb_service_lineup(service) &&
+	    ringlb_match_equal(&service->next->opts.match, running_match(service)))
+		return;
+	touch_vip(change, service->vip);
+	touch_vip(change, next_vip(service));
 }
 
 static int prepare_ports(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
 	struct ringlb_host *vip;
-
-	list_for_each_entry(vip, &change->vips, touched)
-		if (keep_listeners(vip))
-			return ringlb_no_memory(extack);
+	int err;
 
 	ringlb_for_each_edit(change) {
-		const struct ringlb_lineup *lineup = edit->lineup;
-		struct ringlb_ports *ports;
-
-		if (!lineup)
+		if (edit->running)
+			touch_vips(change, edit->running);
+		if (edit->lineup)
+			touch_vips(change, edit->lineup->service);
+	}
+	ringlb_for_each_edit(change) {
+		vip = edit->lineup ? next_vip(edit->lineup->service) : NULL;
+		if (!vip || list_empty(&vip->touched))
 			continue;
-		ports = lineup->service->vip->next_ports;
-		ports->listener[ports->count++] = (struct ringlb_listener){
-			.span = ringlb_service_span(&lineup->opts),
-			.service = lineup->service,
-		};
+		edit->lineup->service->next_arrival = vip->arrivals;
+		vip->arrivals = edit->lineup->service;
 	}
 
 	list_for_each_entry(vip, &change->vips, touched) {
-		ringlb_ports_sort(vip->next_ports);
-		if (ringlb_ports_overlap(vip->next_ports))
-			return ringlb_fail(extack, -EADDRINUSE,
-					   "two services would share a protocol, address and port");
+		err = ringlb_listen_prepare(vip);
+		if (err == -EADDRINUSE)
+			return ringlb_fail(extack, err,
+					   "two services would share a protocol, address and port, and neither lies inside the other");
+		if (err)
+			return ringlb_no_memory(extack);
 	}
 	return 0;
 }
@@ -299,24 +310,49 @@ static int prepare_members(struct ringlb_change *change, struct ringlb_edit *edi
 	return 0;
 }
 
+static int check_members(const struct ringlb_lineup *lineup, struct netlink_ext_ack *extack)
+{
+	const struct ringlb_member *member;
+	int err;
+
+	ringlb_for_each_member(member, lineup) {
+		err = ringlb_check_loop(member->backend, extack);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int check_running_members(struct ringlb_net *rn, struct netlink_ext_ack *extack)
+{
+	struct ringlb_service *service, *next;
+	int err;
+
+	rbtree_postorder_for_each_entry_safe(service, next, &rn->services, node) {
+		err = check_members(ringlb_service_lineup(service), extack);
+		if (err)
+			return err;
+		cond_resched();
+	}
+	return 0;
+}
+
 /* A new backend can clash with a running service, and the other way round. */
 static int check_loops(struct ringlb_change *change, struct netlink_ext_ack *extack)
 {
 	const struct ringlb_backend *backend;
-	const struct ringlb_member *member;
 	const struct ringlb_host *vip;
 	int err;
 
 	ringlb_for_each_edit(change) {
-		if (!edit->lineup)
-			continue;
-		ringlb_for_each_member(member, edit->lineup) {
-			err = ringlb_check_loop(member->backend, extack);
-			if (err)
-				return err;
-		}
+		err = edit->lineup ? check_members(edit->lineup, extack) : 0;
+		if (err)
+			return err;
 	}
 	list_for_each_entry(vip, &change->vips, touched) {
+		/* Nothing lists the backends that lie inside a prefix. */
+		if (vip->arrivals && vip->arrivals->next->opts.match.host_bits)
+			return check_running_members(vip->rn, extack);
 		hlist_for_each_entry(backend, &vip->backends, host_node) {
 			err = ringlb_check_loop(backend, extack);
 			if (err)
@@ -417,8 +453,9 @@ void ringlb_release_vips(struct ringlb_change *change)
 	list_for_each_entry_safe(vip, next, &change->vips, touched) {
 		kvfree(vip->next_ports);
 		vip->next_ports = NULL;
-		vip->arrivals = 0;
+		vip->arrivals = NULL;
 		list_del_init(&vip->touched);
+		ringlb_host_put(vip);
 	}
 }
 
@@ -428,6 +465,9 @@ void ringlb_unmark(struct ringlb_service *service)
 		return;
 	service->named = false;
 	service->next = NULL;
+	if (service->wider_vip)
+		ringlb_host_put(service->wider_vip);
+	service->wider_vip = NULL;
 }
 
 /*

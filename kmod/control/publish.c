@@ -28,7 +28,7 @@ void ringlb_publish_lineup(struct ringlb_lineup *lineup)
 	}
 	/* Packets find those flows cut already, but an idle connection's ends do not know. */
 	if (cuts)
-		mod_delayed_work(system_unbound_wq, &lineup->service->vip->rn->expire_work, 0);
+		mod_delayed_work(system_unbound_wq, &lineup->service->rn->expire_work, 0);
 	if (!old)
 		return;
 	ringlb_for_each_member(member, old)
@@ -96,6 +96,8 @@ static void publish_services(struct ringlb_net *rn, struct ringlb_change *change
 static void update_hooks(struct ringlb_net *rn)
 {
 	ringlb_ingress_set(rn, rn->fastpath_count);
+	if (!rn->mark_count)
+		ringlb_mark_hooks_unregister(rn);
 	if (rn->service_count) {
 		ringlb_expire_start(rn);
 	} else if (rn->hooked) {

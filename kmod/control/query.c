@@ -3,6 +3,7 @@
 #include "control/change.h"
 #include "control/encode.h"
 #include "control/flows.h"
+#include "control/match.h"
 #include "control/options.h"
 #include "control/query.h"
 #include "flow/evict.h"
@@ -160,7 +161,7 @@ static int fill_lookup(struct sk_buff *skb, struct ringlb_net *rn, struct genl_i
 	u32 point;
 	int err;
 
-	err = PTR_ERR_OR_ZERO(lineup) ?: ringlb_nl_get_request(info, &lineup->opts, &request);
+	err = PTR_ERR_OR_ZERO(lineup) ?: ringlb_nl_get_request(info, &lineup->opts.match, &request);
 	if (err)
 		return err;
 
@@ -234,14 +235,24 @@ int ringlb_nl_dump_done(struct netlink_callback *cb)
 	return 0;
 }
 
+static bool reader_knows(const struct netlink_callback *cb, const struct ringlb_lineup *lineup)
+{
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+
+	return ringlb_match_is_known(&lineup->opts.match, request->version);
+}
+
 /* Returns true once all of the service has been sent. */
 static bool dump_service(struct sk_buff *skb, struct netlink_callback *cb,
 			 const struct ringlb_lineup *lineup)
 {
 	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
 	struct dump *dump = (struct dump *)cb->args[0];
-	void *header = ringlb_nl_dump_header(skb, cb);
+	void *header;
 
+	if (!reader_knows(cb, lineup))
+		return true;
+	header = ringlb_nl_dump_header(skb, cb);
 	if (!header || nla_put_u32(skb, RINGLB_A_GENERATION, rn->generation) ||
 	    ringlb_nl_put_service(skb, lineup)) {
 		genlmsg_cancel(skb, header);
@@ -297,10 +308,13 @@ static bool dump_entry(struct sk_buff *skb, struct netlink_callback *cb,
 	struct ringlb_net *rn = ringlb_pernet(sock_net(skb->sk));
 	const struct dump *dump = (struct dump *)cb->args[0];
 	const char *name = entry->key.name;
+	const struct ringlb_lineup *lineup;
 	void *header;
 
-	if (!entry->deleted)
-		return dump_service(skb, cb, ringlb_service_lineup(ringlb_service_named(rn, name)));
+	/* To an older reader, a service that it can no longer describe has been deleted. */
+	lineup = entry->deleted ? NULL : ringlb_service_lineup(ringlb_service_named(rn, name));
+	if (lineup && reader_knows(cb, lineup))
+		return dump_service(skb, cb, lineup);
 	if (entry->key.tick <= dump->floor)
 		return true;
 	header = ringlb_nl_dump_header(skb, cb);

@@ -44,10 +44,10 @@ int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_a
 	switch (ringlb_service_fault(opts)) {
 	case RINGLB_SERVICE_VALID:
 		break;
-	case RINGLB_SERVICE_PROTOCOL:
-		return invalid("the protocol must be TCP or UDP");
-	case RINGLB_SERVICE_PORTS_DESCEND:
-		return invalid("a port range must ascend");
+	case RINGLB_SERVICE_PREFIX_START:
+		return invalid("the address of a prefix must be its first");
+	case RINGLB_SERVICE_EXCLUSIVE_NEEDS_ONE_VIP:
+		return invalid("exclusive-backends needs one virtual address, not a prefix or a mark");
 	case RINGLB_SERVICE_BOUND_BELOW_ONE:
 		return invalid("a bound must be at least 1");
 	case RINGLB_SERVICE_BAD_VIP:
@@ -77,7 +77,7 @@ int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_a
 	case RINGLB_SERVICE_SNAT_RANGE:
 		return invalid("an snat range must ascend, and hold at most 256 addresses");
 	}
-	return check_family(&opts->addr, extack);
+	return check_family(&opts->match.addr, extack);
 }
 
 static int check_endpoint(const struct ringlb_options *opts, const struct ringlb_member *member,
@@ -129,16 +129,35 @@ int ringlb_check_member(const struct ringlb_lineup *lineup, const struct ringlb_
 	return check_endpoint(&lineup->opts, member, extack);
 }
 
-/* Checks a backend against the services on its address, as the change leaves both. */
-int ringlb_check_loop(const struct ringlb_backend *backend, struct netlink_ext_ack *extack)
+static bool is_served_at(const struct ringlb_backend *backend, const struct ringlb_host *host)
 {
-	const struct ringlb_host *host = backend->host;
 	const struct ringlb_ports *ports = host->next_ports ?: ringlb_host_ports(host);
 	const struct ringlb_options *opts = ports ? ringlb_backend_next_options(backend) : NULL;
+	u16 port = ringlb_backend_next_port(backend);
 	struct ringlb_span span;
+	unsigned int n;
 
-	if (opts && ringlb_loop_span(opts, ringlb_backend_next_port(backend), &span) &&
-	    ringlb_ports_find(ports, span))
+	for (n = 0; opts && ringlb_loop_span(opts, port, n, &span); n++)
+		if (ringlb_ports_find(ports, span))
+			return true;
+	return false;
+}
+
+/* Checks a backend against the services that have its address, as the change leaves both. */
+int ringlb_check_loop(const struct ringlb_backend *backend, struct netlink_ext_ack *extack)
+{
+	const struct ringlb_addr *addr = &backend->addr;
+	bool loops = is_served_at(backend, backend->host);
+	const struct ringlb_host *prefix = NULL;
+	struct ringlb_net *rn = backend->host->rn;
+
+	if (ringlb_has_wide(rn)) {
+		rcu_read_lock();
+		while ((prefix = ringlb_prefix_next(rn, addr->word, addr->words, prefix)))
+			loops |= is_served_at(backend, prefix);
+		rcu_read_unlock();
+	}
+	if (loops)
 		return ringlb_fail(extack, -ELOOP,
 				   "a backend would have the address and port of a service");
 	return 0;

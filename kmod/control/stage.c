@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that stage a change on a socket, and commit it. */
 #include "control/change.h"
+#include "control/match.h"
 #include "control/options.h"
 #include "control/stage.h"
 
@@ -206,7 +207,7 @@ int ringlb_nl_stage(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
-/* Stages the deletion of each running service that the change does not name. */
+/* Stages the deletion of each running service that the client sees and does not name. */
 static int delete_others(struct ringlb_net *rn, struct stage *stage,
 			 struct netlink_ext_ack *extack)
 {
@@ -215,8 +216,11 @@ static int delete_others(struct ringlb_net *rn, struct stage *stage,
 
 	for (node = rb_first(&rn->services); node; node = rb_next(node)) {
 		const struct ringlb_service *service = rb_entry(node, struct ringlb_service, node);
-		const char *name = ringlb_service_lineup(service)->opts.name;
+		const struct ringlb_options *opts = &ringlb_service_lineup(service)->opts;
+		const char *name = opts->name;
 
+		if (!ringlb_match_is_known(&opts->match, stage->change->revision))
+			continue;
 		err = ringlb_change_stage(stage->change, name, NULL, NULL);
 		if (!err)
 			err = ringlb_journal_draft(&stage->drafts, name, true);
@@ -271,6 +275,7 @@ static int commit(struct ringlb_net *rn, struct stage *stage, struct genl_info *
 	if (!tb[RINGLB_A_STAGED] || nla_get_u32(tb[RINGLB_A_STAGED]) != stage->messages)
 		return ringlb_fail(info->extack, -EINVAL,
 				   "a part of the change was refused or lost");
+	stage->change->revision = info->genlhdr->version;
 	err = tb[RINGLB_A_REPLACE] ? delete_others(rn, stage, info->extack) : 0;
 	if (err)
 		return err;

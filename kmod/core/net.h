@@ -9,8 +9,10 @@
 #include <linux/workqueue.h>
 #include <net/netns/generic.h>
 
-#define RINGLB_HOOKS	8
+#define RINGLB_HOOKS		8
+#define RINGLB_MARK_HOOKS	4
 
+struct ringlb_scopes;
 struct ringlb_shard;
 struct ringlb_stats;
 struct ringlb_table;
@@ -36,10 +38,12 @@ struct ringlb_net {
 	atomic_t *unsent;
 	u32 shard_mask;
 	u32 max_flows;
+	bool wide_hosts;		/* there is a host of a prefix or a mark */
 	bool sharing;			/* a daemon takes the news; see flow/sharing.h */
 	struct ringlb_table __rcu *table;
 	DECLARE_BITMAP(near_octets, 256);	/* the /8s in which the host has IPv4 networks */
 	u32 fastpath_on_count;		/* services; written under the lock */
+	struct ringlb_scopes *scopes;	/* by family, IPv6 first */
 
 	/* Written by packets that open, close or are refused. */
 	atomic_t entries ____cacheline_aligned_in_smp;	/* and the shards' credit */
@@ -54,10 +58,12 @@ struct ringlb_net {
 	struct mutex lock;		/* the configuration, from here on */
 	bool ready;			/* the tables exist */
 	bool hooked;
+	bool marks_hooked;
 	bool closing;			/* no further change may be made */
 	u32 generation;
 	struct rb_root services;	/* by name */
 	u32 service_count;
+	u32 mark_count;			/* services of a firewall mark */
 	u32 fastpath_count;		/* services that have it on or auto */
 	u32 flow_limit;			/* as configured; 0 is automatic */
 	u64 ring_limit;			/* likewise */
@@ -66,6 +72,7 @@ struct ringlb_net {
 	struct list_head draining;	/* backends not yet reported empty */
 	struct list_head leaving;	/* services that are, or have a backend that is */
 	struct nf_hook_ops hooks[RINGLB_HOOKS];
+	struct nf_hook_ops mark_hooks[RINGLB_MARK_HOOKS];
 
 	struct delayed_work drain_work;
 	struct work_struct routes_work;

@@ -7,8 +7,8 @@
 unsigned int ringlb_harmless_postrouting[2] __ro_after_init;
 
 /* A hook of the kernel's own, and so no chain or BPF program. IPv6 has the same priorities. */
-static bool has_kernel_hook(const struct net *net, unsigned int words, enum nf_inet_hooks hook,
-			    int priority)
+const struct nf_hook_entry *ringlb_kernel_hook(const struct net *net, unsigned int words,
+					       enum nf_inet_hooks hook, int priority)
 {
 	const struct nf_hook_entries *entries = ringlb_hooks_at(net, words, hook);
 	unsigned int i;
@@ -17,9 +17,9 @@ static bool has_kernel_hook(const struct net *net, unsigned int words, enum nf_i
 		const struct nf_hook_ops *ops = READ_ONCE(nf_hook_entries_get_hook_ops(entries)[i]);
 
 		if (ops->priority == priority && ops->hook_ops_type == NF_HOOK_OP_UNDEFINED)
-			return true;
+			return &entries->hooks[i];
 	}
-	return false;
+	return NULL;
 }
 
 /*
@@ -28,7 +28,8 @@ static bool has_kernel_hook(const struct net *net, unsigned int words, enum nf_i
  */
 static unsigned int count_harmless(unsigned int words)
 {
-	return 1 + has_kernel_hook(&init_net, words, NF_INET_POST_ROUTING, NF_IP_PRI_SELINUX_FIRST);
+	return 1 + !!ringlb_kernel_hook(&init_net, words, NF_INET_POST_ROUTING,
+					NF_IP_PRI_SELINUX_FIRST);
 }
 
 void ringlb_auto_init(void)
@@ -42,7 +43,7 @@ void ringlb_auto_init(void)
 static enum ringlb_obstacle obstacle_after(const struct net *net, unsigned int words,
 					   enum nf_inet_hooks first)
 {
-	if (has_kernel_hook(net, words, first, NF_IP_PRI_CONNTRACK))
+	if (ringlb_kernel_hook(net, words, first, NF_IP_PRI_CONNTRACK))
 		return RINGLB_OBSTACLE_CONNTRACK;
 	if (!ringlb_hooks_are_ours(net, words, first))
 		return RINGLB_OBSTACLE_FIREWALL;
@@ -65,7 +66,7 @@ static enum ringlb_obstacle tunnel_obstacle(const struct net *net,
 /* For the operator: what keeps this service's packets on the ordinary path just now. */
 enum ringlb_obstacle ringlb_auto_obstacle(const struct ringlb_lineup *lineup)
 {
-	const struct net *net = lineup->service->vip->rn->net;
+	const struct net *net = lineup->service->rn->net;
 	enum ringlb_obstacle obstacle;
 
 	if (lineup->opts.fastpath == RINGLB_FASTPATH_OFF)
@@ -76,7 +77,7 @@ enum ringlb_obstacle ringlb_auto_obstacle(const struct ringlb_lineup *lineup)
 		return RINGLB_OBSTACLE_NONE;
 
 	rcu_read_lock();
-	obstacle = obstacle_after(net, lineup->opts.addr.words, NF_INET_PRE_ROUTING);
+	obstacle = obstacle_after(net, lineup->opts.match.addr.words, NF_INET_PRE_ROUTING);
 	if (!obstacle && ringlb_mode_is_tunnel(lineup->opts.mode))
 		obstacle = tunnel_obstacle(net, lineup, RINGLB_IPV4_WORDS) ?:
 			   tunnel_obstacle(net, lineup, RINGLB_IPV6_WORDS);

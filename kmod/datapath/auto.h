@@ -15,6 +15,8 @@
 extern unsigned int ringlb_harmless_postrouting[2];
 
 void ringlb_auto_init(void);
+const struct nf_hook_entry *ringlb_kernel_hook(const struct net *net, unsigned int words,
+					       enum nf_inet_hooks hook, int priority);
 enum ringlb_obstacle ringlb_auto_obstacle(const struct ringlb_lineup *lineup);
 
 static __always_inline const struct nf_hook_entries *

@@ -8,9 +8,9 @@
 
 #include "datapath/colocated.h"
 
-static bool is_backend(const struct ringlb_lineup *lineup, const __be32 *addr, unsigned int words)
+bool ringlb_is_backend(const struct ringlb_lineup *lineup, const __be32 *addr, unsigned int words)
 {
-	const struct ringlb_host *host = ringlb_host_find(lineup->service->vip->rn, addr, words);
+	const struct ringlb_host *host = ringlb_host_find(lineup->service->rn, addr, words);
 	const struct ringlb_backend *backend;
 
 	if (host)
@@ -27,7 +27,7 @@ static bool has_backend_ipv4(const struct ringlb_lineup *lineup, const struct ne
 
 	if (in_dev)
 		in_dev_for_each_ifa_rcu(ifa, in_dev)
-			if (is_backend(lineup, &ifa->ifa_local, RINGLB_IPV4_WORDS))
+			if (ringlb_is_backend(lineup, &ifa->ifa_local, RINGLB_IPV4_WORDS))
 				return true;
 	return false;
 }
@@ -39,7 +39,7 @@ static bool has_backend_ipv6(const struct ringlb_lineup *lineup, const struct ne
 
 	if (idev)
 		list_for_each_entry_rcu(ifa, &idev->addr_list, if_list)
-			if (is_backend(lineup, ifa->addr.s6_addr32, RINGLB_IPV6_WORDS))
+			if (ringlb_is_backend(lineup, ifa->addr.s6_addr32, RINGLB_IPV6_WORDS))
 				return true;
 	return false;
 }
@@ -57,7 +57,7 @@ bool ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct ne
 	const struct net_device *dev;
 
 	if (!ringlb_mode_is_tunnel(lineup->opts.mode))
-		return ringlb_is_ipv4(lineup->opts.addr.words) ? has_backend_ipv4(lineup, in) :
+		return ringlb_is_ipv4(lineup->opts.match.addr.words) ? has_backend_ipv4(lineup, in) :
 								 has_backend_ipv6(lineup, in);
 	if (likely(!unwraps_for_anyone(in)))
 		return false;

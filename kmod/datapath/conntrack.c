@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/netfilter_ipv4.h>
+
+#include "datapath/auto.h"
 #include "datapath/conntrack.h"
 
 #if IS_ENABLED(CONFIG_NF_CONNTRACK)
 /* Conntrack will miss most segments, and must still accept the last ones. */
 static void loosen_tcp(struct nf_conn *ct, const struct ringlb_lineup *lineup)
 {
-	u32 timeout = lineup->idle + RINGLB_CT_REFRESH;
+	u32 timeout = lineup->idle[true] + RINGLB_CT_REFRESH;
 	int dir;
 
 	spin_lock(&ct->lock);
@@ -55,5 +58,43 @@ void __ringlb_ct_note_sent(struct ringlb_net *rn, const struct sk_buff *skb, uns
 	local_bh_disable();
 	ringlb_flow_sent(rn, flow);
 	local_bh_enable();
+}
+
+/* The packet answers a connection of conntrack's, or "dnat" has sent it elsewhere. */
+bool ringlb_ct_has_claim(const struct sk_buff *skb)
+{
+	enum ip_conntrack_info info;
+	const struct nf_conn *ct = nf_ct_get(skb, &info);
+
+	return ct && (CTINFO2DIR(info) == IP_CT_DIR_REPLY || READ_ONCE(ct->status) & IPS_DST_NAT);
+}
+
+/*
+ * Conntrack saw the packet before we translated it, and would take the backend's reply for
+ * invalid. So it forgets that, and sees it again. Calling its hook needs none of its symbols.
+ */
+unsigned int ringlb_ct_track_again(struct ringlb_packet *pkt)
+{
+	const struct nf_hook_entry *conntrack;
+	enum ip_conntrack_info info;
+	struct nf_conn *ct = nf_ct_get(pkt->skb, &info);
+	unsigned int verdict;
+	u32 __maybe_unused mark;
+
+	conntrack = ringlb_kernel_hook(pkt->rn->net, pkt->tuple.words, pkt->state->hook,
+				       NF_IP_PRI_CONNTRACK);
+	if (!conntrack || info == IP_CT_UNTRACKED)
+		return NF_ACCEPT;
+#ifdef CONFIG_NF_CONNTRACK_MARK
+	mark = ct ? READ_ONCE(ct->mark) : 0;
+#endif
+	nf_reset_ct(pkt->skb);
+	verdict = nf_hook_entry_hookfn(conntrack, pkt->skb, (struct nf_hook_state *)pkt->state);
+#ifdef CONFIG_NF_CONNTRACK_MARK
+	ct = verdict == NF_ACCEPT ? nf_ct_get(pkt->skb, &info) : NULL;
+	if (ct && mark)
+		WRITE_ONCE(ct->mark, mark);
+#endif
+	return verdict;
 }
 #endif

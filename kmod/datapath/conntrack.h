@@ -17,6 +17,8 @@
 bool ringlb_ct_allows_fastpath(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 			       const struct ringlb_lineup *lineup);
 void __ringlb_ct_note_sent(struct ringlb_net *rn, const struct sk_buff *skb, unsigned int words);
+bool ringlb_ct_has_claim(const struct sk_buff *skb);
+unsigned int ringlb_ct_track_again(struct ringlb_packet *pkt);
 
 /* At the late hook, where a request that conntrack has translated again has no key. */
 static __always_inline void ringlb_ct_note_sent(struct ringlb_net *rn, const struct sk_buff *skb,
@@ -37,6 +39,16 @@ static inline bool ringlb_ct_allows_fastpath(struct ringlb_packet *pkt, struct r
 static inline void ringlb_ct_note_sent(struct ringlb_net *rn, const struct sk_buff *skb,
 				       unsigned int words)
 {
+}
+
+static inline bool ringlb_ct_has_claim(const struct sk_buff *skb)
+{
+	return false;
+}
+
+static inline unsigned int ringlb_ct_track_again(struct ringlb_packet *pkt)
+{
+	return NF_ACCEPT;
 }
 #endif
 

@@ -373,7 +373,8 @@ static __always_inline bool ringlb_core_wants(const struct ringlb_net *rn, void 
 	const __be32 *addrs = ringlb_ip_addrs(header, words);
 
 	return ringlb_host_is(rn, addrs + words, words, RINGLB_ROLE_VIP) ||
-	       ringlb_host_is(rn, addrs, words, RINGLB_ROLE_FAST);
+	       ringlb_host_is(rn, addrs, words, RINGLB_ROLE_FAST) ||
+	       ringlb_wide_is(rn, addrs + words, words, RINGLB_ROLE_VIP);
 }
 
 /**

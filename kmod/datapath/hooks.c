@@ -12,6 +12,7 @@
 #include "datapath/conntrack.h"
 #include "datapath/hooks.h"
 #include "datapath/icmp.h"
+#include "datapath/marked.h"
 #include "datapath/reply.h"
 #include "datapath/request.h"
 #include "flow/table.h"
@@ -21,6 +22,9 @@
 /* IPv6 has the same numbers. */
 #define PRIORITY_EARLY	((NF_IP_PRI_RAW + NF_IP_PRI_CONNTRACK) / 2)
 #define PRIORITY_LATE	(NF_IP_PRI_CONNTRACK_CONFIRM - 1)
+/* Behind every chain that may set a mark; but the output filter shall see the backend. */
+#define PRIORITY_MARKED_IN	(NF_IP_PRI_NAT_SRC + 1)
+#define PRIORITY_MARKED_OUT	(NF_IP_PRI_NAT_DST + 1)
 
 #if IS_ENABLED(CONFIG_BRIDGE_NETFILTER)
 static struct net_device *upper_device_for(const struct sk_buff *skb, struct net_device *bridge)
@@ -115,13 +119,21 @@ static unsigned int dispatch_early(struct ringlb_packet *pkt)
 	return ringlb_request(pkt, key ? ringlb_key_flow(key) : NULL);
 }
 
+static __always_inline bool is_wide(const struct ringlb_net *rn, const struct sk_buff *skb,
+				    unsigned int words, enum ringlb_side side, u32 roles)
+{
+	return ringlb_wide_is(rn, ringlb_skb_addr(skb, words, side), words, roles);
+}
+
 /* Only fragments to a VIP or from a backend are our business. */
 static noinline unsigned int reassemble(struct ringlb_packet *pkt, unsigned int words)
 {
 	u32 from = ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_SRC);
-	u32 to = pkt->bridged ? 0 : ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_DST);
+	u32 to = ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_DST);
+	bool to_vip = !pkt->bridged && (to & RINGLB_ROLE_VIP ||
+					is_wide(pkt->rn, pkt->skb, words, RINGLB_DST, RINGLB_ROLE_VIP));
 
-	if (ringlb_is_local_out(pkt) || !(from & RINGLB_ROLE_BACKEND || to & RINGLB_ROLE_VIP))
+	if (ringlb_is_local_out(pkt) || !(from & RINGLB_ROLE_BACKEND || to_vip))
 		return NF_ACCEPT;
 	return ringlb_reassemble(pkt, words);
 }
@@ -190,6 +202,13 @@ static __always_inline bool may_teach_route(const struct net *net, unsigned int 
 	return roles & RINGLB_ROLE_FAST && ringlb_is_neutral(net, words);
 }
 
+static noinline bool concerns_wide(const struct ringlb_net *rn, const struct sk_buff *skb,
+				   unsigned int words)
+{
+	return is_wide(rn, skb, words, RINGLB_DST, RINGLB_ROLE_VIP) ||
+	       is_wide(rn, skb, words, RINGLB_SRC, RINGLB_ROLE_DIRECT_VIP);
+}
+
 /* These two are all that other traffic pays, so each family has its own copy. */
 static __always_inline unsigned int filter_early(struct ringlb_net *rn, struct sk_buff *skb,
 						 const struct nf_hook_state *state,
@@ -200,7 +219,8 @@ static __always_inline unsigned int filter_early(struct ringlb_net *rn, struct s
 
 	if (plain && !(to & RINGLB_ROLE_VIP) && !may_be_unsent(rn, skb, words, to) &&
 	    !(ringlb_roles(rn, skb, words, RINGLB_SRC) &
-	      (RINGLB_ROLE_WATCHED | RINGLB_ROLE_DIRECT_VIP)))
+	      (RINGLB_ROLE_WATCHED | RINGLB_ROLE_DIRECT_VIP)) &&
+	    !(ringlb_has_wide(rn) && concerns_wide(rn, skb, words)))
 		return NF_ACCEPT;
 	return handle_early(rn, skb, state, words, plain);
 }
@@ -246,6 +266,26 @@ static unsigned int ringlb_late_ipv6(void *priv, struct sk_buff *skb,
 	return filter_late(priv, skb, state, RINGLB_IPV6_WORDS);
 }
 
+static unsigned int ringlb_mark_hook(void *priv, struct sk_buff *skb,
+				     const struct nf_hook_state *state)
+{
+	struct ringlb_packet pkt = { .skb = skb, .state = state, .rn = priv, .in = state->in };
+	unsigned int words = state->pf == NFPROTO_IPV4 ? RINGLB_IPV4_WORDS : RINGLB_IPV6_WORDS;
+	unsigned int verdict = NF_ACCEPT;
+	bool entered;
+
+	/* Our own tunnel packets and refusals have no socket, but may have kept a mark. */
+	if (!skb->mark || (ringlb_is_local_out(&pkt) && !state->sk) || passes_by(&pkt, words) ||
+	    pkt.bridged)
+		return NF_ACCEPT;
+
+	entered = enter_path();
+	if (ringlb_parse(&pkt, words))
+		verdict = ringlb_marked(&pkt);
+	leave_path(entered);
+	return verdict;
+}
+
 #define HOOK(fn, family, where, when) \
 	{ .hook = (fn), .pf = (family), .hooknum = (where), .priority = (when) }
 
@@ -260,23 +300,50 @@ static const struct nf_hook_ops ringlb_hooks[RINGLB_HOOKS] = {
 	HOOK(ringlb_early_ipv6, NFPROTO_IPV6, NF_INET_LOCAL_OUT, PRIORITY_EARLY),
 };
 
-int ringlb_hooks_register(struct ringlb_net *rn)
+static const struct nf_hook_ops ringlb_mark_hooks[RINGLB_MARK_HOOKS] = {
+	HOOK(ringlb_mark_hook, NFPROTO_IPV4, NF_INET_PRE_ROUTING, PRIORITY_MARKED_IN),
+	HOOK(ringlb_mark_hook, NFPROTO_IPV4, NF_INET_LOCAL_OUT, PRIORITY_MARKED_OUT),
+	HOOK(ringlb_mark_hook, NFPROTO_IPV6, NF_INET_PRE_ROUTING, PRIORITY_MARKED_IN),
+	HOOK(ringlb_mark_hook, NFPROTO_IPV6, NF_INET_LOCAL_OUT, PRIORITY_MARKED_OUT),
+};
+
+static int register_once(struct ringlb_net *rn, struct nf_hook_ops *own,
+			 const struct nf_hook_ops *model, unsigned int count, bool *registered)
 {
 	int i, err;
 
-	if (rn->hooked)
+	if (*registered)
 		return 0;
-	for (i = 0; i < RINGLB_HOOKS; i++) {
-		rn->hooks[i] = ringlb_hooks[i];
-		rn->hooks[i].priv = rn;
+	for (i = 0; i < count; i++) {
+		own[i] = model[i];
+		own[i].priv = rn;
 	}
-	err = nf_register_net_hooks(rn->net, rn->hooks, RINGLB_HOOKS);
-	WRITE_ONCE(rn->hooked, !err);
+	err = nf_register_net_hooks(rn->net, own, count);
+	WRITE_ONCE(*registered, !err);
 	return err;
+}
+
+/* With @marks, also those that the services of firewall marks need. */
+int ringlb_hooks_register(struct ringlb_net *rn, bool marks)
+{
+	int err = register_once(rn, rn->hooks, ringlb_hooks, RINGLB_HOOKS, &rn->hooked);
+
+	if (err || !marks)
+		return err;
+	return register_once(rn, rn->mark_hooks, ringlb_mark_hooks, RINGLB_MARK_HOOKS,
+			     &rn->marks_hooked);
+}
+
+void ringlb_mark_hooks_unregister(struct ringlb_net *rn)
+{
+	if (rn->marks_hooked)
+		nf_unregister_net_hooks(rn->net, rn->mark_hooks, RINGLB_MARK_HOOKS);
+	rn->marks_hooked = false;
 }
 
 void ringlb_hooks_unregister(struct ringlb_net *rn)
 {
+	ringlb_mark_hooks_unregister(rn);
 	if (!rn->hooked)
 		return;
 	nf_unregister_net_hooks(rn->net, rn->hooks, RINGLB_HOOKS);

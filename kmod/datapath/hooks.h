@@ -5,7 +5,8 @@
 #include "core/net.h"
 
 /* Unregistering does not wait for hooks that are running. */
-int ringlb_hooks_register(struct ringlb_net *rn);
+int ringlb_hooks_register(struct ringlb_net *rn, bool marks);
+void ringlb_mark_hooks_unregister(struct ringlb_net *rn);
 void ringlb_hooks_unregister(struct ringlb_net *rn);
 
 #endif /* _RINGLB_HOOKS_H */

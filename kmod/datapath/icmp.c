@@ -25,15 +25,14 @@ static bool is_left_to_host(const struct ringlb_packet *pkt, const struct ringlb
 }
 
 /* From the client's side, about a reply. With no @flow, the quoted tuple routes it. */
-static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_flow *flow)
+static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_flow *flow,
+			       const struct ringlb_lineup *lineup)
 {
-	const struct ringlb_lineup *lineup;
 	struct ringlb_preference owner;
 	struct ringlb_backend *backend;
 	struct ringlb_tuple reply = {};
 	bool direct;
 
-	lineup = flow ? ringlb_flow_lineup(flow) : ringlb_service_match(pkt->rn, &pkt->tuple);
 	if (!lineup || (!flow && is_left_to_host(pkt, lineup)))
 		return NF_ACCEPT;
 	if (!flow && !ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), &owner, 1))
@@ -48,13 +47,19 @@ static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_fl
 
 	backend = flow ? flow->backend : owner.member->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
-	ringlb_set_mark(pkt, lineup);
+	ringlb_mark_request(pkt, lineup);
 	if (direct)
 		return ringlb_direct(pkt, backend, lineup, NULL);
 	if (flow)
 		return ringlb_nat_early(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REPLY), RINGLB_DST);
 	ringlb_reply_tuple(&reply, &pkt->tuple, backend, pkt->tuple.words);
 	return ringlb_nat_early(pkt, &reply, RINGLB_DST);
+}
+
+/* An error about a flow that this host does not know, of this service if any. */
+unsigned int ringlb_error_unknown(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+{
+	return to_backend(pkt, NULL, lineup);
 }
 
 /* The error does not say which service sent the tunnel packet, so tell the route of each mark. */
@@ -95,8 +100,11 @@ unsigned int ringlb_error_early(struct ringlb_packet *pkt)
 		learn_tunnel_mtu(pkt);
 
 	key = ringlb_key_find(pkt->rn, &pkt->tuple);
-	if (!key || key->tuple.kind == RINGLB_KEY_REQUEST)
-		return to_backend(pkt, key ? ringlb_key_flow(key) : NULL);
+	if (!key)
+		return ringlb_error_unknown(pkt, ringlb_service_match(pkt->rn, &pkt->tuple));
+	if (key->tuple.kind == RINGLB_KEY_REQUEST)
+		return to_backend(pkt, ringlb_key_flow(key),
+				  ringlb_flow_lineup(ringlb_key_flow(key)));
 	if (!ringlb_error_is_intact(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
 	return ringlb_reply_arrives(pkt, key);

@@ -28,6 +28,14 @@ static inline void ringlb_set_mark(struct ringlb_packet *pkt,
 		pkt->skb->mark = lineup->opts.mark;
 }
 
+/* The rule that marked a flow's first request no longer fits once the requests are translated. */
+static inline void ringlb_mark_request(struct ringlb_packet *pkt,
+				       const struct ringlb_lineup *lineup)
+{
+	if (lineup->request_mark)
+		pkt->skb->mark = lineup->request_mark;
+}
+
 static inline void ringlb_account(const struct ringlb_packet *pkt, struct ringlb_backend *backend)
 {
 	ringlb_backend_account(backend, RINGLB_REQUEST, ringlb_segments(pkt->skb), pkt->skb->len);

@@ -111,7 +111,8 @@ void ringlb_reply_unknown(struct ringlb_packet *pkt)
 	if (lineup)
 		ringlb_set_mark(pkt, lineup);
 	else if (ringlb_host_is(pkt->rn, pkt->tuple.addr, pkt->tuple.words,
-				RINGLB_ROLE_DIRECT_VIP))
+				RINGLB_ROLE_DIRECT_VIP) ||
+		 ringlb_wide_is(pkt->rn, pkt->tuple.addr, pkt->tuple.words, RINGLB_ROLE_DIRECT_VIP))
 		admit_direct_reply(pkt);
 }
 
@@ -136,8 +137,8 @@ static noinline struct ringlb_flow *learn(struct ringlb_packet *pkt)
 		return NULL;
 
 	ringlb_tuple_make(&request, t->protocol, t->words, t->addr + t->words, t->port[RINGLB_DST],
-			  o.lineup->opts.addr.word,
-			  READ_ONCE(o.backend->port) ? htons(o.lineup->opts.port) :
+			  o.lineup->opts.match.addr.word,
+			  READ_ONCE(o.backend->port) ? htons(o.lineup->opts.match.range[0].first) :
 						       t->port[RINGLB_SRC]);
 	o.request = &request;
 	o.ifindex = pkt->state->out->ifindex;

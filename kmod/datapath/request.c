@@ -84,7 +84,7 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 	if (!o.backend)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_NO_BACKEND);
 
-	ringlb_set_mark(pkt, lineup);
+	ringlb_mark_request(pkt, lineup);
 	if (direct && ringlb_direct_is_forbidden(pkt, o.backend, lineup)) {
 		ringlb_backend_close(o.backend);
 		return NF_DROP;
@@ -109,7 +109,7 @@ static unsigned int retry(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 {
 	struct ringlb_opening o = ringlb_opening_of(pkt, lineup, RINGLB_ORIGIN_PLACED);
 
-	ringlb_set_mark(pkt, lineup);
+	ringlb_mark_request(pkt, lineup);
 	o.abandoned = flow;
 	o.backend = ringlb_retry(pkt->rn, flow, lineup, &pkt->tcp);
 	if (o.backend)
@@ -123,19 +123,41 @@ static unsigned int retry(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	return forward(pkt, flow, lineup);
 }
 
+/* The packet has no mark yet, so a connection of a mark's service stays with that service. */
+static const struct ringlb_lineup *service_now(const struct ringlb_packet *pkt,
+					       const struct ringlb_flow *flow)
+{
+	const struct ringlb_lineup *lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
+
+	if (lineup || !flow->backend->service->fwmark || !flow->is_connection ||
+	    !ringlb_flow_is_open(flow))
+		return lineup;
+	return ringlb_flow_lineup(flow);
+}
+
+/* Then it may still adopt the packet, as a service does that was deleted and added again. */
+static bool has_new_service(const struct ringlb_packet *pkt, const struct ringlb_flow *flow,
+			    const struct ringlb_lineup *lineup)
+{
+	const struct ringlb_service *service = flow->backend->service;
+
+	if (!lineup && service->fwmark)
+		lineup = ringlb_mark_match(pkt->rn, service->fwmark, &pkt->tuple);
+	return lineup && lineup->service != service;
+}
+
 /* The packet has an entry that it cannot use. */
 static noinline unsigned int replace(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 {
-	const struct ringlb_lineup *lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
+	const struct ringlb_lineup *lineup = service_now(pkt, flow);
 
 	if (pkt->malformed)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
 	if (lineup && lineup->service == flow->backend->service && ringlb_flow_lineup(flow) &&
 	    ringlb_retry_applies(flow) && ringlb_track_repeats_syn(flow, &pkt->tcp))
 		return retry(pkt, flow, lineup);
-	/* A service that was deleted and added again may still adopt it. */
 	if (ringlb_is_midstream(pkt) && !ringlb_flow_is_unsent(flow) &&
-	    (!lineup || lineup->service == flow->backend->service))
+	    !has_new_service(pkt, flow, lineup))
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_BACKEND_GONE);
 
 	if (lineup && flow->is_direct && ringlb_segment_is_syn(&pkt->tcp))
@@ -156,7 +178,7 @@ static noinline unsigned int forward_former(struct ringlb_packet *pkt, struct ri
 	if (!lineup)
 		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_BACKEND_GONE);
 	ringlb_account(pkt, backend);
-	ringlb_set_mark(pkt, lineup);
+	ringlb_mark_request(pkt, lineup);
 	return ringlb_direct(pkt, backend, lineup, NULL);
 }
 
@@ -175,6 +197,14 @@ static void pass_to_backend(const struct ringlb_packet *pkt)
 		ringlb_flow_remove(pkt->rn, flow);
 }
 
+/* A request for this service that has no flow. */
+unsigned int ringlb_request_new(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+{
+	if (!ringlb_ipsec_admits(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
+	return begin(pkt, lineup, NULL);
+}
+
 static noinline unsigned int unknown(struct ringlb_packet *pkt)
 {
 	const struct ringlb_lineup *lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
@@ -184,9 +214,7 @@ static noinline unsigned int unknown(struct ringlb_packet *pkt)
 		ringlb_reply_unknown(pkt);
 		return NF_ACCEPT;
 	}
-	if (!ringlb_ipsec_admits(pkt))
-		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
-	return begin(pkt, lineup, NULL);
+	return ringlb_request_new(pkt, lineup);
 }
 
 /* Any packet at the early hook that is no reply. @flow may be NULL. */
@@ -215,7 +243,7 @@ unsigned int ringlb_request(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 		return replace(pkt, flow);
 	}
 	ringlb_track_packet(pkt, flow, RINGLB_REQUEST);
-	ringlb_set_mark(pkt, lineup);
+	ringlb_mark_request(pkt, lineup);
 	return forward(pkt, flow, lineup);
 }
 

@@ -70,7 +70,7 @@ bool ringlb_shortcut_is_taken(const struct ringlb_flow *flow, const struct ringl
 		return false;
 	if (lineup->opts.fastpath != RINGLB_FASTPATH_AUTO)
 		return lineup->opts.fastpath == RINGLB_FASTPATH_ON;
-	return ringlb_is_neutral(net, lineup->opts.addr.words) &&
+	return ringlb_is_neutral(net, lineup->opts.match.addr.words) &&
 	       (!ringlb_mode_is_tunnel(lineup->opts.mode) ||
 		ringlb_is_neutral_to_tunnel(net, flow->backend->addr.words));
 }

@@ -17,7 +17,7 @@ static u32 cut_timeout(const struct ringlb_flow *flow)
 
 	if (!lineup || !(ringlb_flow_flags(flow) & RINGLB_SEVERED))
 		return CLOSED_TIMEOUT;
-	return max_t(u32, lineup->idle, CLOSED_TIMEOUT);
+	return max_t(u32, ringlb_flow_idle_limit(flow, lineup), CLOSED_TIMEOUT);
 }
 
 /* How long it lasts without a packet. @lineup is its ringlb_flow_lineup(). */
@@ -30,7 +30,7 @@ u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_line
 		return cut_timeout(flow);
 	/* Its owner may have been about to announce it again. */
 	if (flags & RINGLB_HINT)
-		return lineup->idle + ringlb_sharing_period(lineup);
+		return ringlb_flow_idle_limit(flow, lineup) + ringlb_sharing_period(flow, lineup);
 	if (flags & RINGLB_CLOSED)
 		timeout = CLOSED_TIMEOUT;
 	else if (flags & RINGLB_CLIENT_FIN && flow->is_direct)
@@ -40,7 +40,7 @@ u32 ringlb_flow_timeout(const struct ringlb_flow *flow, const struct ringlb_line
 
 	if (ringlb_former_is_alive(flow))
 		timeout = max_t(u32, timeout, RINGLB_DIRECT_FIN_TIMEOUT);
-	return min(timeout, lineup->idle);
+	return min(timeout, ringlb_flow_idle_limit(flow, lineup));
 }
 
 /* Idle connections go on the eviction lists here, and come off them when they wake. */

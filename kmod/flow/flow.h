@@ -269,4 +269,11 @@ static __always_inline void ringlb_reply_tuple(struct ringlb_tuple *reply,
 			  request->addr, request->port[RINGLB_SRC]);
 }
 
+/* Its service's idle-timeout, whose default goes by the flow's protocol. */
+static inline u32 ringlb_flow_idle_limit(const struct ringlb_flow *flow,
+					 const struct ringlb_lineup *lineup)
+{
+	return lineup->idle[flow->is_connection];
+}
+
 #endif /* _RINGLB_FLOW_H */

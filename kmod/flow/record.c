@@ -30,6 +30,7 @@ void ringlb_record_of(struct ringlb_record *record, const struct ringlb_flow *fl
 	*record = (struct ringlb_record){
 		.backend = flow->backend->addr,
 		.backend_port = READ_ONCE(flow->backend->port) ?: ntohs(request->port[RINGLB_DST]),
+		.fwmark = flow->backend->service->fwmark,
 		.idle = ringlb_flow_idle(flow),
 		.state = ringlb_flow_state(flow),
 		.hint = ringlb_flow_is_hint(flow),

@@ -15,6 +15,7 @@ struct ringlb_record {
 	struct ringlb_addr source;	/* that the backend sees; no words if it is the client's */
 	u16 backend_port;
 	u16 source_port;
+	u32 fwmark;			/* that its service matches; 0 for none */
 	u32 idle;			/* jiffies */
 	enum ringlb_flow_state state;
 	bool hint;			/* it is another host's flow */

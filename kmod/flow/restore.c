@@ -113,7 +113,7 @@ static bool take_source(struct ringlb_opening *o, struct ringlb_pool *pool)
 static enum ringlb_outcome restore(struct ringlb_net *rn, const struct ringlb_record *record)
 {
 	struct ringlb_opening o = {
-		.lineup = ringlb_service_match(rn, &record->request),
+		.lineup = ringlb_service_for(rn, &record->request, record->fwmark),
 		.request = &record->request,
 		.record = record,
 		.origin = RINGLB_ORIGIN_RECORD,
@@ -126,7 +126,8 @@ static enum ringlb_outcome restore(struct ringlb_net *rn, const struct ringlb_re
 	o.backend = find_backend(o.lineup, record);
 	if (!o.backend)
 		return RINGLB_OUTCOME_NO_BACKEND;
-	if (record->state == RINGLB_FLOW_CLOSED || record->idle >= o.lineup->idle)
+	if (record->state == RINGLB_FLOW_CLOSED ||
+	    record->idle >= o.lineup->idle[ringlb_protocol_has_connections(o.request->protocol)])
 		return RINGLB_OUTCOME_EXPIRED;
 	if (!take_source(&o, &pool))
 		return RINGLB_OUTCOME_CLASH;

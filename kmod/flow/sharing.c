@@ -106,7 +106,7 @@ static bool is_due(const struct ringlb_net *rn, const struct ringlb_flow *flow)
 
 	if (!lineup)
 		return false;
-	period = ringlb_sharing_period(lineup);
+	period = ringlb_sharing_period(flow, lineup);
 	return div_u64(rn->sweep_began[0] + phase, period) !=
 	       div_u64(rn->sweep_began[1] + phase, period);
 }

@@ -30,9 +30,10 @@ static inline void ringlb_sharing_review_locked(struct ringlb_net *rn, struct ri
 }
 
 /* A shared flow is announced this often, so that its peers know that it lives. */
-static inline u32 ringlb_sharing_period(const struct ringlb_lineup *lineup)
+static inline u32 ringlb_sharing_period(const struct ringlb_flow *flow,
+					const struct ringlb_lineup *lineup)
 {
-	return lineup->idle / 4 + 1;
+	return ringlb_flow_idle_limit(flow, lineup) / 4 + 1;
 }
 
 #endif /* _RINGLB_SHARING_H */

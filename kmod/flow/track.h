@@ -68,7 +68,7 @@ static __always_inline bool ringlb_supersedes(struct ringlb_flow *flow,
 		       ringlb_tcp_supersedes(flow, seg);
 	if (unlikely(READ_ONCE(flow->backend->down)))
 		return !(ringlb_flow_flags(flow) & RINGLB_PINNED);
-	return ringlb_flow_idle(flow) >= lineup->idle;
+	return ringlb_flow_idle(flow) >= lineup->idle[false];
 }
 
 #endif /* _RINGLB_TRACK_H */

@@ -46,6 +46,7 @@ const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn
 	const struct ringlb_lineup *lineup;
 	const struct ringlb_host *host;
 	struct ringlb_backend *backend;
+	u16 own_port;
 
 	host = ringlb_host_find(rn, t->addr, t->words);
 	if (!host || !rcu_access_pointer(host->exclusive))
@@ -54,8 +55,11 @@ const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn
 	lineup = backend ? ringlb_backend_lineup(backend) : NULL;
 
 	/* A change publishes the table a moment before the lineups. */
-	if (!lineup || !lineup->opts.exclusive ||
-	    !ringlb_spans_meet(ringlb_backend_span(backend, &lineup->opts), span))
+	if (!lineup || !lineup->opts.exclusive)
+		return NULL;
+	own_port = READ_ONCE(backend->port);
+	if (!ringlb_match_has_protocol(&lineup->opts.match, t->protocol) ||
+	    !(own_port ? own_port == port : ringlb_match_has_port(&lineup->opts.match, port)))
 		return NULL;
 	*found = backend;
 	return lineup;
@@ -70,7 +74,7 @@ static struct ringlb_backend *backend_create(struct ringlb_service *service,
 	backend = kzalloc(sizeof(*backend), RINGLB_GFP);
 	if (!backend)
 		return NULL;
-	backend->host = ringlb_host_get(service->vip->rn, &member->addr);
+	backend->host = ringlb_host_get(service->rn, &member->addr);
 	if (!backend->host) {
 		kfree(backend);
 		return NULL;
@@ -111,8 +115,7 @@ static void pair(struct ringlb_member *member, struct ringlb_backend *backend)
 
 static int pair_respelled(struct ringlb_lineup *lineup, const struct ringlb_lineup *old)
 {
-	struct ringlb_span before = ringlb_service_span(&old->opts);
-	struct ringlb_span after = ringlb_service_span(&lineup->opts);
+	const struct ringlb_match *before = &old->opts.match, *after = &lineup->opts.match;
 	struct ringlb_backend *backend;
 	struct ringlb_member *member;
 	u16 other;

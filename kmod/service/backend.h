@@ -169,14 +169,6 @@ ringlb_backend_check_lineup(const struct ringlb_backend *backend)
 	return ringlb_backend_lineup(backend);
 }
 
-/* The ports on which it gets the requests of a service with these options. */
-static inline struct ringlb_span
-ringlb_backend_span(const struct ringlb_backend *backend,
-		    const struct ringlb_options *opts)
-{
-	return ringlb_request_span(opts, READ_ONCE(backend->port));
-}
-
 static inline void ringlb_backend_account(struct ringlb_backend *backend,
 					  enum ringlb_dir dir, u32 packets, u32 bytes)
 {

@@ -19,9 +19,8 @@ static bool keeps_use(const struct ringlb_lineup *lineup, const struct ringlb_me
 	if (!old)
 		return false;
 	was = &ringlb_service_lineup(lineup->service)->opts;
-	return old->port == member->port && was->port == now->port &&
-	       was->port_end == now->port_end && was->mode == now->mode &&
-	       was->exclusive == now->exclusive;
+	return old->port == member->port && ringlb_match_equal(&was->match, &now->match) &&
+	       was->mode == now->mode && was->exclusive == now->exclusive;
 }
 
 /* Of a lineup whose members have their backends. */
@@ -50,26 +49,31 @@ void ringlb_exclusive_note_running(struct list_head *hosts, const struct ringlb_
 			touch(hosts, member->backend->host);
 }
 
-/* The ports that all the backends of @host will use, sorted. */
-static struct ringlb_ports *list_uses(struct ringlb_host *host)
+/* Returns how many spans the backends of @host will use, and writes them unless @uses is NULL. */
+static u32 find_uses(struct ringlb_host *host, struct ringlb_listener *uses)
 {
 	struct ringlb_backend *backend;
-	struct ringlb_ports *ports;
-	u32 count = 0;
-
-	hlist_for_each_entry(backend, &host->backends, host_node)
-		count++;
-	ports = ringlb_ports_alloc(count);
-	if (!ports)
-		return NULL;
+	u32 n, count = 0;
 
 	hlist_for_each_entry(backend, &host->backends, host_node) {
 		const struct ringlb_options *opts = ringlb_backend_next_options(backend);
 		struct ringlb_listener use = { .backend = backend };
+		u16 port = ringlb_backend_next_port(backend);
 
-		if (opts && ringlb_reply_span(opts, ringlb_backend_next_port(backend), &use.span))
-			ports->listener[ports->count++] = use;
+		for (n = 0; opts && ringlb_reply_span(opts, port, n, &use.span); n++, count++)
+			if (uses)
+				uses[count] = use;
 	}
+	return count;
+}
+
+static struct ringlb_ports *list_uses(struct ringlb_host *host)
+{
+	struct ringlb_ports *ports = ringlb_ports_alloc(find_uses(host, NULL));
+
+	if (!ports)
+		return NULL;
+	ports->count = find_uses(host, ports->listener);
 	ringlb_ports_sort(ports);
 	return ports;
 }

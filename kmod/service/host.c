@@ -4,22 +4,40 @@
 
 #include "service/host.h"
 #include "service/memory.h"
-#include "shared/rules.h"
 
 int ringlb_hosts_init(struct ringlb_net *rn)
 {
 	rn->hosts = kvcalloc(BIT(RINGLB_HOST_BITS), sizeof(*rn->hosts), GFP_KERNEL);
-	return rn->hosts ? 0 : -ENOMEM;
+	rn->scopes = kcalloc(2, sizeof(*rn->scopes), GFP_KERNEL);
+	if (rn->hosts && rn->scopes)
+		return 0;
+	ringlb_hosts_free(rn);
+	return -ENOMEM;
 }
 
 void ringlb_hosts_free(struct ringlb_net *rn)
 {
 	kvfree(rn->hosts);
+	kfree(rn->scopes);
+}
+
+static void count_scope(const struct ringlb_host *host, int change)
+{
+	unsigned int scope = ringlb_host_scope(host);
+	struct ringlb_net *rn = host->rn;
+	struct ringlb_scopes *own = &rn->scopes[ringlb_is_ipv4((u8)host->shape)];
+
+	if (!scope)
+		return;
+	own->hosts[scope] += change;
+	assign_bit(scope, own->used, own->hosts[scope]);
+	WRITE_ONCE(rn->wide_hosts, !bitmap_empty(rn->scopes[0].used, RINGLB_SCOPE_MARK + 1) ||
+				   !bitmap_empty(rn->scopes[1].used, RINGLB_SCOPE_MARK + 1));
 }
 
 /* A new host has no role, so packets take no notice of it yet. */
-struct ringlb_host *ringlb_host_get(struct ringlb_net *rn,
-				    const struct ringlb_addr *addr)
+static struct ringlb_host *host_get(struct ringlb_net *rn, const struct ringlb_addr *addr,
+				    unsigned int scope)
 {
 	struct ringlb_host *host;
 
@@ -27,7 +45,7 @@ struct ringlb_host *ringlb_host_get(struct ringlb_net *rn,
 	lockdep_assert_held(&rn->lock);
 
 	spin_lock_bh(&rn->hosts_lock);
-	host = ringlb_host_find(rn, addr->word, addr->words);
+	host = __ringlb_host_find(rn, addr->word, addr->words, scope);
 	if (host)
 		host->users++;
 	spin_unlock_bh(&rn->hosts_lock);
@@ -37,7 +55,8 @@ struct ringlb_host *ringlb_host_get(struct ringlb_net *rn,
 	host = kzalloc(sizeof(*host), RINGLB_GFP);
 	if (!host)
 		return NULL;
-	host->addr = *addr;
+	memcpy(host->word, addr->word, sizeof(host->word));
+	host->shape = addr->words | scope << RINGLB_SCOPE_SHIFT;
 	host->rn = rn;
 	host->users = 1;
 	INIT_LIST_HEAD(&host->touched);
@@ -46,8 +65,29 @@ struct ringlb_host *ringlb_host_get(struct ringlb_net *rn,
 	spin_lock_bh(&rn->hosts_lock);
 	hlist_add_head_rcu(&host->node,
 			   ringlb_host_bucket(rn, addr->word, addr->words));
+	count_scope(host, 1);
 	spin_unlock_bh(&rn->hosts_lock);
 	return host;
+}
+
+struct ringlb_host *ringlb_host_get(struct ringlb_net *rn, const struct ringlb_addr *addr)
+{
+	return host_get(rn, addr, 0);
+}
+
+struct ringlb_host *ringlb_host_get_site(struct ringlb_net *rn, const struct ringlb_match *match)
+{
+	struct ringlb_addr mark = { { htonl(match->fwmark) }, match->addr.words };
+
+	return match->fwmark ? host_get(rn, &mark, RINGLB_SCOPE_MARK) :
+			       host_get(rn, &match->addr, match->host_bits);
+}
+
+void ringlb_host_hold(struct ringlb_host *host)
+{
+	spin_lock_bh(&host->rn->hosts_lock);
+	host->users++;
+	spin_unlock_bh(&host->rn->hosts_lock);
 }
 
 /* Also called from RCU callbacks, when a backend's last flow is freed. */
@@ -58,6 +98,7 @@ void ringlb_host_put(struct ringlb_host *host)
 	spin_lock_bh(&rn->hosts_lock);
 	if (!--host->users) {
 		hlist_del_rcu(&host->node);
+		count_scope(host, -1);
 		kfree_rcu(host, rcu);
 	}
 	spin_unlock_bh(&rn->hosts_lock);
@@ -80,21 +121,6 @@ static int listener_cmp(const void *left, const void *right)
 void ringlb_ports_sort(struct ringlb_ports *ports)
 {
 	sort(ports->listener, ports->count, sizeof(ports->listener[0]), listener_cmp, NULL);
-}
-
-/* Whether two of these sorted services share a port. */
-bool ringlb_ports_overlap(const struct ringlb_ports *ports)
-{
-	struct ringlb_sweep sweep = {};
-	u32 i;
-
-	for (i = 0; i < ports->count; i++) {
-		struct ringlb_use use = { ports->listener[i].span, true, &ports->listener[i] };
-
-		if (ringlb_sweep_next(&sweep, &use))
-			return true;
-	}
-	return false;
 }
 
 static __always_inline const struct ringlb_listener *search(const struct ringlb_ports *ports,

@@ -17,7 +17,9 @@ struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts)
 	if (!lineup)
 		return NULL;
 	memcpy(&lineup->opts, opts, sizeof(*opts));
-	lineup->idle = msecs_to_jiffies(opts->idle_ms);
+	lineup->idle[false] = msecs_to_jiffies(opts->idle_ms ?: RINGLB_DEFAULT_UDP_IDLE);
+	lineup->idle[true] = msecs_to_jiffies(opts->idle_ms ?: RINGLB_DEFAULT_TCP_IDLE);
+	lineup->request_mark = opts->mark ?: opts->match.fwmark;
 	lineup->slow_start = msecs_to_jiffies(opts->slow_start_ms);
 	return lineup;
 }

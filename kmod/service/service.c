@@ -8,18 +8,20 @@
 
 /* The reference that it starts with is for its first lineup. */
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
-					    const struct ringlb_addr *vip)
+					    const struct ringlb_match *match)
 {
 	struct ringlb_service *service;
 
 	service = kzalloc(sizeof(*service), RINGLB_GFP);
 	if (!service)
 		return NULL;
-	service->vip = ringlb_host_get(rn, vip);
+	service->vip = ringlb_host_get_site(rn, match);
 	if (!service->vip) {
 		kfree(service);
 		return NULL;
 	}
+	service->rn = rn;
+	service->fwmark = match->fwmark;
 	spin_lock_init(&service->bound_lock);
 	refcount_set(&service->refs, 1);
 	service->backends = RB_ROOT;
@@ -87,7 +89,9 @@ void ringlb_service_list(struct ringlb_net *rn, struct ringlb_service *service)
 	const struct ringlb_lineup *lineup = ringlb_service_lineup(service);
 
 	rb_add(&service->node, &rn->services, name_less);
+	hlist_add_head(&service->vip_node, &service->vip->services);
 	rn->service_count++;
+	rn->mark_count += !!service->fwmark;
 	rn->fastpath_count += lineup->opts.fastpath != RINGLB_FASTPATH_OFF;
 	WRITE_ONCE(rn->fastpath_on_count,
 		   rn->fastpath_on_count + (lineup->opts.fastpath == RINGLB_FASTPATH_ON));
@@ -104,7 +108,9 @@ void ringlb_service_unlist(struct ringlb_net *rn, struct ringlb_service *service
 
 	rb_erase(&service->node, &rn->services);
 	list_del_init(&service->leaving_node);
+	hlist_del(&service->vip_node);
 	rn->service_count--;
+	rn->mark_count -= !!service->fwmark;
 	rn->fastpath_count -= lineup->opts.fastpath != RINGLB_FASTPATH_OFF;
 	WRITE_ONCE(rn->fastpath_on_count,
 		   rn->fastpath_on_count - (lineup->opts.fastpath == RINGLB_FASTPATH_ON));
@@ -134,6 +140,15 @@ void ringlb_lineup_retire(struct ringlb_lineup *old)
 	ringlb_lineup_free(old);
 }
 
+/* It is unlisted. The new site has every address of the old one, and so all its flows. */
+static void widen(struct ringlb_service *service)
+{
+	ringlb_host_add_roles(service->wider_vip, service->vip->roles & RINGLB_ROLE_DIRECT_VIP);
+	ringlb_host_put(service->vip);
+	service->vip = service->wider_vip;
+	service->wider_vip = NULL;
+}
+
 /*
  * Makes @lineup the one that packets see, and cannot fail. The caller then
  * settles its backends, and retires the old one.
@@ -145,6 +160,8 @@ void ringlb_service_publish(struct ringlb_lineup *lineup)
 	bool warm_up = lineup->slow_start && has_veteran(lineup);
 	struct ringlb_member *member;
 
+	if (service->wider_vip)
+		widen(service);
 	ringlb_host_add_roles(service->vip, RINGLB_ROLE_VIP);
 	if (ringlb_mode_is_direct(lineup->opts.mode))
 		ringlb_host_add_roles(service->vip, RINGLB_ROLE_DIRECT_VIP);

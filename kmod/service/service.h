@@ -13,7 +13,8 @@
 
 #include <linux/refcount.h>
 
-#include "service/host.h"
+#include "service/wide.h"
+#include "shared/options.h"
 #include "shared/tier.h"
 
 /* Clients of an earlier revision know nothing of backups, checking or leaving. */
@@ -59,7 +60,8 @@ struct ringlb_lineup {
 	u32 count;
 	u32 claimants;			/* members that have vnodes */
 	u32 usable_weight;
-	u32 idle;			/* jiffies */
+	u32 idle[2];			/* jiffies: for datagrams, and for connections */
+	u32 request_mark;		/* the option, or else the mark that it matches */
 	u32 slow_start;			/* jiffies */
 	struct ringlb_tier tier;	/* that takes new flows */
 	struct ringlb_options opts;
@@ -78,7 +80,8 @@ struct ringlb_lineup {
 
 struct ringlb_service {
 	struct ringlb_lineup __rcu *lineup;	/* NULL once deleted */
-	struct ringlb_host *vip;
+	struct ringlb_net *rn;
+	u32 fwmark;			/* that it matches, for all its life */
 	bool shares_all;		/* see flow/sharing.h */
 
 	atomic_t open ____cacheline_aligned_in_smp;
@@ -87,15 +90,19 @@ struct ringlb_service {
 	refcount_t refs;
 
 	/* Under the net's lock. */
+	struct ringlb_host *vip;	/* its site */
+	struct hlist_node vip_node;
 	struct rb_node node;
 	struct list_head leaving_node;
 	struct rb_root backends;	/* by address and port */
 	bool named;			/* by the change being prepared */
 	struct ringlb_lineup *next;	/* from that change; NULL deletes it */
+	struct ringlb_host *wider_vip;	/* from that change, if it gets another site */
+	struct ringlb_service *next_arrival;	/* at that site */
 };
 
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
-					    const struct ringlb_addr *vip);
+					    const struct ringlb_match *match);
 void ringlb_service_put(struct ringlb_service *service);
 struct ringlb_service *ringlb_service_from(struct ringlb_net *rn, const char *name);
 struct ringlb_service *ringlb_service_named(struct ringlb_net *rn, const char *name);
@@ -132,19 +139,16 @@ static inline struct ringlb_lineup *
 ringlb_service_lineup(const struct ringlb_service *service)
 {
 	return rcu_dereference_check(service->lineup,
-				     lockdep_is_held(&service->vip->rn->lock));
+				     lockdep_is_held(&service->rn->lock));
 }
 
-/* The running service that a request with this tuple is for. */
+/* The service that has the request's protocol and port at @vip, which may be NULL. */
 static __always_inline const struct ringlb_lineup *
-__ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t,
-		       unsigned int words)
+ringlb_host_match(const struct ringlb_host *vip, const struct ringlb_tuple *t)
 {
 	u16 port = ntohs(t->port[RINGLB_DST]);
 	const struct ringlb_service *service;
-	const struct ringlb_host *vip;
 
-	vip = ringlb_host_find(rn, t->addr + words, words);
 	if (!vip)
 		return NULL;
 	service = ringlb_ports_find(rcu_dereference(vip->ports),
@@ -152,10 +156,28 @@ __ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t
 	return service ? rcu_dereference(service->lineup) : NULL;
 }
 
+/* The running service that a request with this tuple is for, marks aside. */
+static __always_inline const struct ringlb_lineup *
+__ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t,
+		       unsigned int words)
+{
+	const struct ringlb_host *vip = ringlb_host_find(rn, t->addr + words, words);
+	const struct ringlb_lineup *lineup = ringlb_host_match(vip, t);
+
+	return !lineup && ringlb_has_wide(rn) ? ringlb_prefix_match(rn, t) : lineup;
+}
+
 static inline const struct ringlb_lineup *
 ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t)
 {
 	return __ringlb_service_match(rn, t, t->words);
+}
+
+/* That of a record, whose @fwmark is 0 unless its service is that of a mark. */
+static inline const struct ringlb_lineup *
+ringlb_service_for(const struct ringlb_net *rn, const struct ringlb_tuple *t, u32 fwmark)
+{
+	return fwmark ? ringlb_mark_match(rn, fwmark, t) : ringlb_service_match(rn, t);
 }
 
 #endif /* _RINGLB_SERVICE_H */

@@ -12,7 +12,7 @@ static bool is_usable(struct net *net, const struct ringlb_hop *hop,
 	if (!ringlb_mode_is_direct(hop->mode))
 		return ringlb_route_is_sole(net, hop->dst, hop->addr->word);
 	return ringlb_mode_is_tunnel(hop->mode) ||
-	       (!ringlb_route_has_gateway(hop->dst) && hop->addr->words == lineup->opts.addr.words);
+	       (!ringlb_route_has_gateway(hop->dst) && hop->addr->words == lineup->opts.match.addr.words);
 }
 
 static bool find_route(struct net *net, struct ringlb_trunk *trunk,
@@ -25,7 +25,7 @@ static bool find_route(struct net *net, struct ringlb_trunk *trunk,
 	hop->mode = lineup->opts.mode;
 	hop->gue_port = lineup->opts.gue_port;
 	if (ringlb_mode_is_tunnel(hop->mode))
-		ringlb_tunnel_traffic(&traffic, hop, lineup->opts.addr.words);
+		ringlb_tunnel_traffic(&traffic, hop, lineup->opts.match.addr.words);
 	hop->dst = ringlb_route(net, hop->addr->word, hop->addr->words, &traffic, hop->saddr);
 	if (!hop->dst)
 		return false;

@@ -7,9 +7,8 @@
 #ifndef _RINGLB_SHARED_OPTIONS_H
 #define _RINGLB_SHARED_OPTIONS_H
 
-#include "shared/addr.h"
+#include "shared/match.h"
 #include "shared/mode.h"
-#include "shared/protocol.h"
 
 /*
  * The columns of a row's first line:
@@ -19,7 +18,7 @@
  *   type, field
  *   bits	of the attribute
  *   min, max	what the kernel accepts
- *   default	may depend on the service's "protocol"
+ *   default	may depend on the service's "protocol", which is 0 if it has several
  *
  * The rest is for the tools alone: the word, its syntax, its help, and fields of
  * struct service_option. The tools list and save options in the table's order.
@@ -103,12 +102,9 @@ static inline unsigned int ringlb_host_bits(u16 host_bits, unsigned int words)
 struct ringlb_options {
 	char name[RINGLB_NAME_SIZE];
 	char group[RINGLB_NAME_SIZE];
-	struct ringlb_addr addr;
+	struct ringlb_match match;
 	struct ringlb_addr snat_first;
 	struct ringlb_addr snat_last;
-	u16 port;
-	u16 port_end;
-	u8 protocol;
 	enum ringlb_checker checker;
 
 	RINGLB_OPTIONS(RINGLB_OPTION_FIELD)

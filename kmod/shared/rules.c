@@ -35,14 +35,14 @@ enum ringlb_addr_fault ringlb_addr_fault(const struct ringlb_addr *addr)
 static enum ringlb_service_fault snat_fault(const struct ringlb_options *opts)
 {
 	const struct ringlb_addr *first = &opts->snat_first, *last = &opts->snat_last;
-	u32 low = opts->addr.words - 1;
+	u32 low = opts->match.addr.words - 1;
 
 	if (opts->snat != RINGLB_SNAT_RANGE)
 		return first->words || last->words ? RINGLB_SERVICE_SNAT_STRAY_ADDR :
 						     RINGLB_SERVICE_VALID;
 	if (ringlb_addr_fault(first) || ringlb_addr_fault(last))
 		return RINGLB_SERVICE_SNAT_BAD_ADDR;
-	if (first->words != opts->addr.words || last->words != opts->addr.words)
+	if (first->words != opts->match.addr.words || last->words != opts->match.addr.words)
 		return RINGLB_SERVICE_SNAT_FAMILY;
 	if (memcmp(first->word, last->word, low * sizeof(__be32)) ||
 	    ntohl(last->word[low]) < ntohl(first->word[low]) ||
@@ -63,72 +63,80 @@ static enum ringlb_service_fault combination_fault(const struct ringlb_options *
 		return RINGLB_SERVICE_EXCLUSIVE_NEEDS_NAT;
 	if (direct && probe)
 		return RINGLB_SERVICE_PROBE_NEEDS_NAT;
-	if (probe && !ringlb_protocol_has_connections(opts->protocol))
+	if (probe && !ringlb_match_has_protocol(&opts->match, IPPROTO_TCP))
 		return RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS;
 	if (probe && snat && opts->snat != RINGLB_SNAT_HAIRPIN)
 		return RINGLB_SERVICE_PROBE_WITH_SNAT;
 	if (opts->exclusive && snat)
 		return RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT;
-	if (opts->retry && !ringlb_protocol_has_connections(opts->protocol))
+	if (opts->exclusive && ringlb_match_is_wide(&opts->match))
+		return RINGLB_SERVICE_EXCLUSIVE_NEEDS_ONE_VIP;
+	if (opts->retry && !ringlb_match_has_protocol(&opts->match, IPPROTO_TCP))
 		return RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS;
 	if (opts->retry && direct)
 		return RINGLB_SERVICE_RETRY_NEEDS_NAT;
-	if (opts->one_packet && opts->protocol != IPPROTO_UDP)
+	if (opts->one_packet && !ringlb_match_has_protocol(&opts->match, IPPROTO_UDP))
 		return RINGLB_SERVICE_ONE_PACKET_NEEDS_UDP;
+	return RINGLB_SERVICE_VALID;
+}
+
+static enum ringlb_service_fault site_fault(const struct ringlb_match *match)
+{
+	enum ringlb_addr_fault fault = ringlb_addr_fault(&match->addr);
+
+	if (!ringlb_match_has_addr(match, match->addr.word, match->addr.words))
+		return RINGLB_SERVICE_PREFIX_START;
+	if (fault && (fault != RINGLB_ADDR_UNSPECIFIED || !ringlb_match_is_wide(match)))
+		return RINGLB_SERVICE_BAD_VIP;
 	return RINGLB_SERVICE_VALID;
 }
 
 enum ringlb_service_fault ringlb_service_fault(const struct ringlb_options *opts)
 {
-	if (!ringlb_protocol_is_known(opts->protocol))
-		return RINGLB_SERVICE_PROTOCOL;
-	if (opts->port_end < opts->port)
-		return RINGLB_SERVICE_PORTS_DESCEND;
 	if (opts->bound && opts->bound < RINGLB_BOUND_UNIT)
 		return RINGLB_SERVICE_BOUND_BELOW_ONE;
 	if (ringlb_host_bits(opts->host_bits, RINGLB_IPV4_WORDS) > 32 ||
 	    ringlb_host_bits(opts->host_bits, RINGLB_IPV6_WORDS) > 128)
 		return RINGLB_SERVICE_HOST_BITS;
-	if (ringlb_addr_fault(&opts->addr))
-		return RINGLB_SERVICE_BAD_VIP;
-	return combination_fault(opts) ?: snat_fault(opts);
+	return site_fault(&opts->match) ?: combination_fault(opts) ?: snat_fault(opts);
 }
 
 enum ringlb_backend_fault ringlb_backend_fault(const struct ringlb_options *opts,
 					       const struct ringlb_addr *addr, u16 port)
 {
-	bool range = opts->port != opts->port_end;
+	u16 only_port = ringlb_match_port(&opts->match);
 
 	if (ringlb_addr_fault(addr))
 		return RINGLB_BACKEND_BAD_ADDR;
-	if (addr->words != opts->addr.words && !ringlb_mode_is_tunnel(opts->mode))
+	if (addr->words != opts->match.addr.words && !ringlb_mode_is_tunnel(opts->mode))
 		return RINGLB_BACKEND_FAMILY;
-	if (port && ringlb_mode_is_direct(opts->mode) && (range || port != opts->port))
+	if (port && ringlb_mode_is_direct(opts->mode) && port != only_port)
 		return RINGLB_BACKEND_PORT_NEEDS_NAT;
-	if (port && opts->exclusive && range)
+	if (port && opts->exclusive && !only_port)
 		return RINGLB_BACKEND_PORT_AMBIGUOUS;
-	if (ringlb_addr_is_loopback(addr) != ringlb_addr_is_loopback(&opts->addr))
+	if (ringlb_addr_is_loopback(addr) != ringlb_addr_is_loopback(&opts->match.addr))
 		return RINGLB_BACKEND_LOOPBACK;
 	return RINGLB_BACKEND_VALID;
 }
 
-/* The ports from which a backend's replies come here. False if they go round the balancer. */
-bool ringlb_reply_span(const struct ringlb_options *opts, u16 port, struct ringlb_span *span)
+/* Span @n of the ports from which a backend's replies come here. False if there are no more. */
+bool ringlb_reply_span(const struct ringlb_options *opts, u16 port, unsigned int n,
+		       struct ringlb_span *span)
 {
-	*span = ringlb_request_span(opts, port);
-	return !ringlb_mode_is_direct(opts->mode);
+	return !ringlb_mode_is_direct(opts->mode) && ringlb_match_span(&opts->match, port, n, span);
 }
 
 /*
- * The ports of a backend's address on which no service may listen, or its
- * packets would be balanced again without end. False if there are none.
+ * Likewise, of the ports of a backend's address on which no service may listen,
+ * or its packets would be balanced again without end.
  */
-bool ringlb_loop_span(const struct ringlb_options *opts, u16 port, struct ringlb_span *span)
+bool ringlb_loop_span(const struct ringlb_options *opts, u16 port, unsigned int n,
+		      struct ringlb_span *span)
 {
 	if (!ringlb_mode_uses_udp(opts->mode))
-		return ringlb_reply_span(opts, port, span);
+		return ringlb_reply_span(opts, port, n, span);
 	*span = ringlb_span(IPPROTO_UDP, opts->gue_port, opts->gue_port);
-	return true;
+	return !n;
 }
 
 /*

@@ -7,7 +7,7 @@
 #ifndef _RINGLB_SHARED_RULES_H
 #define _RINGLB_SHARED_RULES_H
 
-#include "shared/span.h"
+#include "shared/options.h"
 
 enum ringlb_addr_fault {
 	RINGLB_ADDR_VALID,
@@ -20,10 +20,10 @@ enum ringlb_addr_fault {
 
 enum ringlb_service_fault {
 	RINGLB_SERVICE_VALID,
-	RINGLB_SERVICE_PROTOCOL,
-	RINGLB_SERVICE_PORTS_DESCEND,
 	RINGLB_SERVICE_BOUND_BELOW_ONE,
 	RINGLB_SERVICE_BAD_VIP,
+	RINGLB_SERVICE_PREFIX_START,
+	RINGLB_SERVICE_EXCLUSIVE_NEEDS_ONE_VIP,
 	RINGLB_SERVICE_SNAT_NEEDS_NAT,
 	RINGLB_SERVICE_EXCLUSIVE_NEEDS_NAT,
 	RINGLB_SERVICE_PROBE_NEEDS_NAT,
@@ -54,10 +54,12 @@ enum ringlb_addr_fault ringlb_addr_fault(const struct ringlb_addr *addr);
 enum ringlb_service_fault ringlb_service_fault(const struct ringlb_options *opts);
 enum ringlb_backend_fault ringlb_backend_fault(const struct ringlb_options *opts,
 					       const struct ringlb_addr *addr, u16 port);
-bool ringlb_reply_span(const struct ringlb_options *opts, u16 port, struct ringlb_span *span);
-bool ringlb_loop_span(const struct ringlb_options *opts, u16 port, struct ringlb_span *span);
+bool ringlb_reply_span(const struct ringlb_options *opts, u16 port, unsigned int n,
+		       struct ringlb_span *span);
+bool ringlb_loop_span(const struct ringlb_options *opts, u16 port, unsigned int n,
+		      struct ringlb_span *span);
 
-/* Some ports of one address, used by a service or a backend. */
+/* Some ports of one address, used by a backend. */
 struct ringlb_use {
 	struct ringlb_span span;
 	bool exclusive;		/* no other use may share a port with it */

@@ -3,7 +3,7 @@
 #ifndef _RINGLB_SPAN_H
 #define _RINGLB_SPAN_H
 
-#include "shared/options.h"
+#include "shared/ring.h"
 
 /* Each end has the protocol in the bits above the port, so that one order sorts both. */
 struct ringlb_span {
@@ -24,17 +24,6 @@ static inline u8 ringlb_span_protocol(struct ringlb_span span)
 static inline bool ringlb_spans_meet(struct ringlb_span a, struct ringlb_span b)
 {
 	return a.first <= b.last && b.first <= a.last;
-}
-
-static inline struct ringlb_span ringlb_service_span(const struct ringlb_options *opts)
-{
-	return ringlb_span(opts->protocol, opts->port, opts->port_end);
-}
-
-/* Where a backend gets its service's requests. Its @port is 0 if it keeps the client's. */
-static inline struct ringlb_span ringlb_request_span(const struct ringlb_options *opts, u16 port)
-{
-	return port ? ringlb_span(opts->protocol, port, port) : ringlb_service_span(opts);
 }
 
 #endif /* _RINGLB_SPAN_H */

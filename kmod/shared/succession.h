@@ -2,20 +2,21 @@
 /*
  * What the services of a change inherit from the running ones.
  *
- * A service's place is its protocol, address and first port. Its predecessor is
+ * A service's place is its site, protocols and first port. Its predecessor is
  * the running service that it replaces:
  *
- *  1. the one in its place. If the names differ, this is a rename. It does not
- *     count if that service's name moves to a place that no service had: that
- *     service is then moving, and a new one takes the place that it leaves;
+ *  1. the one in its place; of several, one with the very same ports. If the
+ *     names differ, this is a rename. It does not count if that service's name
+ *     moves to a place that no service had: that service is then moving, and a
+ *     new one takes the place that it leaves;
  *  2. or else the one with its name, unless rule 1 gave that to another.
  *
  * Drains and their deadlines come from the predecessor. Flows, counters and
  * health are tied to the virtual address, and come from the donor:
  *
- *  1. the predecessor, if it has the same protocol and address;
- *  2. or else the first running service that shares a port with it, and whose
- *     flows would otherwise end.
+ *  1. the predecessor, if it keeps a protocol and all the addresses;
+ *  2. or else the first running service of its site that shares a port with it,
+ *     and whose flows would otherwise end.
  *
  * In either, a backend inherits from the one with its address and port, or else
  * from one that goes away and was another spelling of the same endpoint.
@@ -23,13 +24,12 @@
 #ifndef _RINGLB_SUCCESSION_H
 #define _RINGLB_SUCCESSION_H
 
-#include "shared/span.h"
+#include "shared/options.h"
 
 /* A service, either as it runs or as it is staged. It starts as all zero. */
 struct ringlb_seat {
 	/* Set by the caller. */
-	struct ringlb_addr addr;
-	struct ringlb_span span;
+	const struct ringlb_match *match;
 	struct ringlb_seat *namesake;		/* on the other side; may be NULL */
 
 	/* Results, of a staged service. Each may be NULL. */
@@ -57,13 +57,13 @@ struct ringlb_drain {
 };
 
 void ringlb_succeed(struct ringlb_seats running, struct ringlb_seats staged);
-bool ringlb_other_spelling(struct ringlb_span before, struct ringlb_span after, u16 port,
-			   u16 *other);
+bool ringlb_other_spelling(const struct ringlb_match *before, const struct ringlb_match *after,
+			   u16 port, u16 *other);
 
-static inline bool ringlb_seats_share_vip(const struct ringlb_seat *a, const struct ringlb_seat *b)
+static inline bool ringlb_keeps_vip(const struct ringlb_match *before,
+				    const struct ringlb_match *after)
 {
-	return ringlb_span_protocol(a->span) == ringlb_span_protocol(b->span) &&
-	       !ringlb_addr_cmp(&a->addr, &b->addr);
+	return before->protocols & after->protocols && ringlb_site_covers(after, before);
 }
 
 static inline struct ringlb_drain ringlb_inherit_drain(struct ringlb_drain staged,

@@ -10,6 +10,18 @@
  * restrict_reads=1; then they need CAP_NET_ADMIN over the network namespace.
  * What is marked with a version needs a family of at least that version.
  *
+ * What a service matches
+ * ----------------------
+ * PROTOCOL, ADDR, PORT and PORT_END. Version 4: PROTOCOLS, PORTS and PREFIX_LEN
+ * widen those. With FWMARK it matches every packet that has this mark and the
+ * family of ADDR, which must be all zero. A service that needs any of these four,
+ * or is of SCTP, is left out of what an earlier revision reads or replaces, and
+ * such a client cannot name it in a change.
+ *
+ * An address comes before a prefix, a prefix before a shorter one, and a mark last.
+ * Two services of one address or prefix may share a port only if the protocols and
+ * ports of one lie inside the other's, and the inner one comes first.
+ *
  * Reading
  * -------
  * RINGLB_CMD_GET_INFO
@@ -44,6 +56,7 @@
  *	count exactly: a count may be low, and a client with few flows missing.
  *
  * RINGLB_CMD_LOOKUP NAME CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT]
+ *		     [VIRTUAL_ADDR] [PROTOCOL]
  *	Places a flow as a packet would, changing nothing. Replies with LOOKUP
  *	and, for a privileged caller, with FLOW if the table has that flow.
  *
@@ -126,7 +139,7 @@
  * Flows as data (privileged, version 3)
  * -------------------------------------
  * A record is a FLOW. It names its service by PROTOCOL, VIRTUAL_ADDR and
- * VIRTUAL_PORT, and its backend by BACKEND_ADDR and BACKEND_PORT.
+ * VIRTUAL_PORT, or by FWMARK, and its backend by BACKEND_ADDR and BACKEND_PORT.
  *
  * RINGLB_CMD_PUT_FLOWS FLOW...
  *	Enters records into the table, each by itself, and replies with OUTCOMES.
@@ -157,6 +170,8 @@
 #ifndef _UAPI_RINGLB_H
 #define _UAPI_RINGLB_H
 
+#include <linux/types.h>
+
 #define RINGLB_GENL_NAME	"ringlb"
 #define RINGLB_GENL_VERSION	4
 #define RINGLB_GENL_EVENTS	"events"
@@ -174,6 +189,7 @@
 #define RINGLB_MAX_RECORDS	16384		/* in one message */
 #define RINGLB_MAX_CLIENTS	64		/* in one reply */
 #define RINGLB_MAX_SNAT_ADDRS	256
+#define RINGLB_MAX_PORT_RANGES	32
 #define RINGLB_MAX_DURATION	604800000	/* seven days */
 #define RINGLB_BOUND_UNIT	1000
 #define RINGLB_MAX_BOUND	100000
@@ -244,6 +260,7 @@ enum ringlb_attr {
 	RINGLB_A_CLIENTS,		/* tally, repeated */
 	RINGLB_A_AT_LEAST,		/* flag */
 	RINGLB_A_MOST,			/* u32, flows; 0, all */
+	RINGLB_A_VIRTUAL_ADDR,		/* address; the service's first */
 	__RINGLB_A_COUNT
 };
 
@@ -321,7 +338,17 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_PERSIST,	/* u32; 0, off */
 	RINGLB_A_SERVICE_HOST_BITS,	/* u16, of a client to ignore: IPv4's + 256 * IPv6's; 0 */
 	RINGLB_A_SERVICE_ONE_PACKET,	/* u8, 0 or 1; 0 */
+	/* What it matches, in both directions: */
+	RINGLB_A_SERVICE_PROTOCOLS,	/* u8[]; PROTOCOL */
+	RINGLB_A_SERVICE_PORTS,		/* struct ringlb_port_range[]; PORT to PORT_END */
+	RINGLB_A_SERVICE_PREFIX_LEN,	/* u8; all of ADDR */
+	RINGLB_A_SERVICE_FWMARK,	/* u32, from 1; none */
 	__RINGLB_A_SERVICE_COUNT
+};
+
+struct ringlb_port_range {
+	__u16 first;
+	__u16 last;
 };
 
 enum ringlb_backend_attr {
@@ -379,6 +406,7 @@ enum ringlb_flow_attr {
 	RINGLB_A_FLOW_FAST,		/* flag: a direction is on the fast path */
 	RINGLB_A_FLOW_HINT,		/* flag: another host's record */
 	RINGLB_A_FLOW_ENDED,		/* flag: the record is withdrawn */
+	RINGLB_A_FLOW_FWMARK,		/* u32, if its service is that of a mark */
 	__RINGLB_A_FLOW_COUNT
 };
 

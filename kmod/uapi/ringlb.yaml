@@ -143,6 +143,7 @@ attribute-sets:
       - {name: clients, type: nest, nested-attributes: tally, multi-attr: true}
       - {name: at-least, type: flag}
       - {name: most, type: u32}
+      - {name: virtual-addr, type: binary, display-hint: ipv6}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -211,6 +212,10 @@ attribute-sets:
       - {name: persist, type: u32, checks: {max: 604800000}}
       - {name: host-bits, type: u16}
       - {name: one-packet, type: u8, checks: {max: 1}}
+      - {name: protocols, type: binary, doc: A byte for each.}
+      - {name: ports, type: binary, doc: A first and a last u16 for each range.}
+      - {name: prefix-len, type: u8}
+      - {name: fwmark, type: u32}
 
   - name: backend
     name-prefix: ringlb-a-backend-
@@ -264,6 +269,7 @@ attribute-sets:
       - {name: fast, type: flag}
       - {name: hint, type: flag}
       - {name: ended, type: flag}
+      - {name: fwmark, type: u32}
 
   - name: filter
     name-prefix: ringlb-a-filter-
@@ -334,7 +340,7 @@ operations:
       attribute-set: ringlb
       do:
         request:
-          attributes: [name, client-addr, client-port, virtual-port]
+          attributes: [name, client-addr, client-port, virtual-port, virtual-addr, protocol]
         reply:
           attributes: [lookup, flow]
 

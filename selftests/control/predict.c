@@ -57,7 +57,7 @@ static struct address address_of(const char *text)
 
 static bool is_ipv6(const struct service *service)
 {
-	return address_family(&service->at.address) == AF_INET6;
+	return !ringlb_is_ipv4(service->match.addr.words);
 }
 
 static void add_backend(struct service *service)
@@ -85,11 +85,20 @@ static void move(struct service *service)
 		{ "192.0.2.1", "2001:db8::1" }, { "192.0.2.2", "2001:db8::2" },
 	};
 	static const u16 ports[] = { 80, 80, 81, 85 };
+	struct address vip = address_of(PICK(vips)[is_ipv6(service)]);
+	struct ringlb_match *match = &service->match;
+	u16 port = PICK(ports);
 
-	service->protocol = random_below(4) ? IPPROTO_UDP : IPPROTO_TCP;
-	service->at.address = address_of(PICK(vips)[is_ipv6(service)]);
-	service->at.port = PICK(ports);
-	service->port_end = random_below(4) ? service->at.port : 90;
+	*match = match_of(random_below(4) ? IPPROTO_UDP : IPPROTO_TCP, &vip, port,
+			  random_below(4) ? port : 90);
+	if (!random_below(6))
+		ringlb_match_add_protocol(match, IPPROTO_TCP);
+	if (!random_below(6))
+		ringlb_match_add_ports(match, 83, 83);
+	if (!random_below(6)) {
+		match->host_bits = 2 + random_below(2);
+		match->addr = ringlb_prefix_of(vip.word, vip.words, match->host_bits);
+	}
 }
 
 /* Gives it any name. A service that had that name gets its old one. */
@@ -110,10 +119,11 @@ static struct service *add_service(struct config *config)
 	config_sort(config);
 	while (config_find(config, service.name))
 		service.name[0]++;
-	service.at.address = address_of(random_below(5) ? "192.0.2.1" : "2001:db8::1");
+	service.match.addr.words = random_below(5) ? RINGLB_IPV4_WORDS : RINGLB_IPV6_WORDS;
 	move(&service);
-	options_init(&service.options, service.protocol);
+	options_init(&service.options, ringlb_match_protocol(&service.match));
 	service.options.vnodes = 4;
+	service.options.idle_ms = RINGLB_DEFAULT_UDP_IDLE;
 	service.options.check.method.kind = CHECK_TCP;
 	for (int i = 0; i < 3; i++)
 		add_backend(&service);
@@ -127,9 +137,7 @@ static void split(struct config *config, size_t index)
 
 	move(&config->services[index]);
 	added = add_service(config);
-	added->protocol = old.protocol;
-	added->at = old.at;
-	added->port_end = old.port_end;
+	added->match = old.match;
 	added->count = 0;
 	for_each_backend(backend, &old)
 		service_add(added, backend);
@@ -155,7 +163,7 @@ static void change_backend(struct service *service, struct backend *backend)
 		break;
 	case 1:
 	case 2:
-		backend->at.port = backend->at.port ? 0 : service->at.port;
+		backend->at.port = backend->at.port ? 0 : service_vip(service).port;
 		break;
 	case 3:
 		backend->sets_health = random_below(2);
@@ -218,10 +226,11 @@ static void invent(struct config *file, const struct config *running)
 /* Nobody answers, and one packet is enough. */
 static void open_flow(const struct service *service)
 {
-	int type = service->protocol == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM;
-	int descriptor = socket(address_family(&service->at.address), type | SOCK_NONBLOCK, 0);
+	int type = service_protocol(service) == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM;
+	struct endpoint at = service_vip(service);
+	int descriptor = socket(address_family(&at.address), type | SOCK_NONBLOCK, 0);
 	struct sockaddr_storage vip;
-	socklen_t size = endpoint_sockaddr(&service->at, &vip);
+	socklen_t size = endpoint_sockaddr(&at, &vip);
 
 	if (descriptor < 0)
 		err(1, "socket");
@@ -249,7 +258,7 @@ static void use(void)
 /* The module tells that only in a lookup. */
 static bool module_takes(const struct service *service, const struct backend *backend)
 {
-	struct query query = { .service = service->name, .client = service->at };
+	struct query query = { .service = service->name, .client = service_vip(service) };
 	struct lookup lookup;
 
 	check(client_lookup(client, &query, &lookup, &error));

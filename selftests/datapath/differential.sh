@@ -12,6 +12,7 @@ source "$(dirname "$0")/../lib/test.sh"
 # shellcheck source=../lib/policy.sh
 source "$HERE/lib/policy.sh"
 
+FASTPATHS=(off on auto)
 SEED=${RINGLB_SEED:-1} PACKETS=${RINGLB_PACKETS:-500}
 
 # Without their times, snat's random ports, and whether they are fast.
@@ -39,6 +40,23 @@ log_counts() {
 	done
 }
 
+plain_services() {
+	mode_service tcp
+	mode_service udp
+}
+
+# Two nested services of a prefix.
+wide_services() {
+	local prefix=192.0.2.0/28 options="fastpath ${FASTPATHS[fastpath]} mode $mode vnodes 64"
+	local backends=("backend "{"${backend[1]}","${backend[2]}"}":$port")
+
+	((family == 4)) || prefix='[2001:db8::]/64'
+	backends=("${backends[@]%:80}")
+	printf '%s\n' "service tcp tcp,udp $prefix:80,443 $options" "${backends[@]}" \
+		"service udp udp $prefix:80 $options" "${backends[@]}" >"$SCRATCH/wide.conf"
+	ctl apply "$SCRATCH/wide.conf"
+}
+
 # babble PATH FASTPATH: leaves all that is to be compared in the file PATH.
 babble() {
 	local fastpath=$2 pool=3 way=''
@@ -46,8 +64,7 @@ babble() {
 	[[ $mode != snat ]] || way=snat
 	! is_direct || way=one-way
 	act clear lb
-	mode_service tcp
-	mode_service udp
+	${services:-plain_services}
 	act baseline lb
 	act babble front back $((SEED + family + overhead)) "$PACKETS" "$SCRATCH/$1" \
 		"$stranger" "$vip:80" $way
@@ -84,9 +101,15 @@ all_paths_agree() {
 	agrees xdp xdp
 }
 
+all_paths_agree_on_a_prefix() {
+	services=wide_services all_paths_agree "$@"
+}
+
 wire_rig
 distinct_backends
 act sysctl lb ipv6/icmp/ratemask=255
 in_nat_modes each_family all_paths_agree
 each_carrier each_family all_paths_agree
+add_case 4 0 IPv4 all_paths_agree_on_a_prefix nat
+add_case 6 0 IPv6 all_paths_agree_on_a_prefix dr
 run_cases

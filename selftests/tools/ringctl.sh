@@ -119,7 +119,7 @@ a_duplicate_is_named() {
 }
 
 an_overlap_is_named() {
-	mistake "web" service add x tcp 192.0.2.1:70-90
+	mistake "web" service add x tcp 192.0.2.1:80
 	mistake "192.0.2.1:80" backend add web 192.0.2.1:80
 }
 

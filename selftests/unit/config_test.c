@@ -64,7 +64,7 @@ TEST(values_are_read_into_the_right_fields)
 	assert_int_equal(udp->method.request.length, 3);
 	assert_memory_equal(udp->method.request.data, "\0\xff#", 3);
 	assert_true(udp->interval == 500 && udp->timeout == 250 && udp->rise == 1 && udp->fall == 5);
-	assert_int_equal(config_find(config, "ftp")->port_end, 30099);
+	assert_int_equal(config_find(config, "ftp")->match.range[0].last, 30099);
 }
 
 TEST(files_as_people_save_them_read_like_a_clean_one)
@@ -91,7 +91,7 @@ TEST(a_bad_word_is_named_with_its_line_and_its_mend)
 		{ "-A -t 192.0.2.1:80", 1, "'-A'", "import ipvs" },
 		{ "service", 1, "'service'", "a service's name" },
 		{ "service tcp 192.0.2.1:80", 1, "no name", "before 'tcp'" },
-		{ "service a sctp 192.0.2.1:80", 1, "'sctp'", "tcp or udp" },
+		{ "service a sctp 192.0.2.1:80", 1, "'sctp'", "udp or fwmark" },
 		{ "service a tcp 192.0.2.1", 1, "'192.0.2.1'", "ADDRESS:PORT" },
 		{ "service a tcp 2001:db8::1:80", 1, "'2001:db8::1:80'", "[ADDRESS]:PORT" },
 		{ "service a tcp 192.0.2.1:0", 1, "'192.0.2.1:0'", "from 1 to 65535" },
@@ -143,8 +143,8 @@ TEST(a_broken_rule_is_named_with_its_line_and_its_mend)
 {
 	static const struct refusal rows[] = {
 		{ WEB "\nservice web udp 192.0.2.1:80", 2, "'web', on line 1", "another name" },
-		{ WEB "\nservice a tcp 192.0.2.1:1-80", 2, "overlaps service 'web'", "other ports" },
-		{ "service a tcp 192.0.2.1:1-99\n" WEB, 2, "overlaps service 'a'", "line 1" },
+		{ WEB "\nservice a tcp 192.0.2.1:80", 2, "overlaps service 'web'", "other ports" },
+		{ "service a tcp 192.0.2.1:1-99\nservice b tcp 192.0.2.1:99-100", 2, "overlaps service 'a'", "line 1" },
 		{ BACKEND "10.0.0.1\n\nbackend 10.0.0.1", 4, "'10.0.0.1', on line 2", "keep one" },
 		{ BACKEND "10.0.0.2 id a\nbackend 10.0.0.1 id a", 3, "identity 'a'", "another id" },
 		{ BACKEND "10.0.0.1\nbackend 10.0.0.2 id 10.0.0.1", 3, "identity '10.0.0.1'", "id" },

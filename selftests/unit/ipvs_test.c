@@ -36,6 +36,8 @@ TEST(ipvs_rules_become_services_in_each_mode)
 			    "service tcp-203.0.113.1-80 tcp 203.0.113.1:80 vnodes 21\n"
 			    "    backend 10.1.0.1:8080 weight 50\n"
 			    "    backend 10.1.0.2:8080 weight 150\n\n"
+			    "service tcp-203.0.113.1-all tcp 203.0.113.1:1-65535 hash source\n"
+			    "    backend 10.1.0.4\n\n"
 			    "service tcp-203.0.113.2-443 tcp 203.0.113.2:443 hash source mode dr\n"
 			    "    backend 10.1.1.1:443\n"
 			    "    backend 10.1.1.2:443 weight 0\n\n"
@@ -52,8 +54,7 @@ TEST(ipvs_rules_that_differ_or_are_left_out_are_named_by_line)
 		"\n4: differs: the connection thresholds (-x 1000 -y 800)",
 		"\n5: left out: real server '10.1.0.3:80' uses dr",
 		"\n6: left out: backend '203.0.113.2:443' is itself the address",
-		"\n7: left out: the service of every port overlaps the one on line 2",
-		"\n8: left out: real server '10.1.0.4'",
+		"\n7: differs: port 0 becomes the range 1-65535",
 		"\n9: differs: persistence (-p 900)",
 		"\n9: differs: the persistence netmask (-M 255.255.0.0)",
 		"\n12: differs: scheduler 'rr'",

@@ -146,7 +146,7 @@ struct endpoint endpoint_of(const char *text)
 	struct words words = { .word = (char **)&text, .count = 1, .err = &err };
 	struct endpoint endpoint;
 
-	assert_int_equal(parse_endpoint(&words, PORT_OPTIONAL, &endpoint, NULL), 0);
+	assert_int_equal(parse_endpoint(&words, PORT_OPTIONAL, &endpoint), 0);
 	return endpoint;
 }
 

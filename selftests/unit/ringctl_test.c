@@ -239,6 +239,7 @@ TEST(drain_removed_keeps_only_what_can_still_serve_its_flows)
 		{ "service web tcp 192.0.2.2:80\nbackend 10.0.0.1:80", "- backend 10.0.0.3:80\n" },
 		{ "service web tcp 192.0.2.1:81 mode dr\nbackend 10.0.0.9", "- backend 10.0.0.3:80\n" },
 		{ "service wide tcp 192.0.2.1:1-99" POOL, "\n- service web" },
+		{ "service wide tcp 192.0.2.0/24:80" POOL, "\n- service web" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)

@@ -24,7 +24,7 @@ const struct command commands[] = {
 	  "what is wrong, likeliest first, and the command that mends it",
 	  "It reads what became of the last minute's new flows, and this host's settings. It\n"
 	  "changes nothing. The status is 3 if it finds a fault; notes are not faults." },
-	{ "service", "add", cmd_service_add, "NAME tcp|udp VIP:PORT[-PORT] [OPTION VALUE]...",
+	{ "service", "add", cmd_service_add, "NAME PROTOCOLS VIP[/LENGTH]:PORTS|fwmark N [OPTION VALUE]...",
 	  "add a service",
 	  "IPv6 with a port is written [2001:db8::1]:80.", true },
 	{ "service", "set", cmd_service_set, "NAME OPTION VALUE...",
@@ -59,7 +59,7 @@ const struct command commands[] = {
 	  "forward in a device's driver, or list the devices that do",
 	  "It serves the services that have 'fastpath on', and never replaces another XDP\n"
 	  "program. For boot: systemctl enable ringlb-xdp@DEVICE" },
-	{ "lookup", NULL, cmd_lookup, "NAME CLIENT:PORT|- [port N]",
+	{ "lookup", NULL, cmd_lookup, "NAME CLIENT:PORT|- [address VIP] [port N] [protocol P]",
 	  "which backend, why, and who is next",
 	  "'-' reads one client a line. 'port' picks one of a service's range of ports." },
 	{ "flows", NULL, cmd_flows, "[NAME] " FILTERS,

@@ -72,7 +72,7 @@ static int parse_value(int flag, const char *name, char *value, struct settings 
 	settings->metrics = (struct endpoint){};
 	if (words_accept(&words, "off"))
 		return 0;
-	return parse_endpoint(&words, PORT_REQUIRED, &settings->metrics, NULL);
+	return parse_endpoint(&words, PORT_REQUIRED, &settings->metrics);
 }
 
 static int parse_arguments(int argc, char **argv, struct settings *settings, struct error *err)

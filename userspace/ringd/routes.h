@@ -6,7 +6,7 @@
 #ifndef RINGD_ROUTES_H
 #define RINGD_ROUTES_H
 
-#include "syntax/address.h"
+#include "model/match.h"
 
 #define ROUTE_PROTOCOL		82
 #define DEFAULT_ROUTE_TABLE	82
@@ -25,7 +25,7 @@ struct routes {
 };
 
 int routes_init(u8 table, struct error *err);
-void routes_add(struct routes *routes, const struct address *vip, enum wish wish);
+void routes_add(struct routes *routes, const struct ringlb_match *match, enum wish wish);
 /* Adds and deletes routes until the table has what is wished for, and frees the list. */
 int routes_apply(struct routes *routes, struct error *err);
 

@@ -150,7 +150,7 @@ static bool wish_alike(const struct watch *a, const struct watch *b)
 	if (!a || !b)
 		return (a ?: b)->wish == WISH_NONE;
 	return a->wish == b->wish && (a->wish == WISH_NONE ||
-				      !address_compare(&a->service.at.address, &b->service.at.address));
+				      !ringlb_site_cmp(&a->service.match, &b->service.match));
 }
 
 /* Takes over the backends of @service. */
@@ -348,6 +348,6 @@ int watch_announce(struct error *err)
 
 	routes_stale = false;
 	LIST_FOREACH(watch, &wishing, in_wishing)
-		routes_add(&routes, &watch->service.at.address, watch->wish);
+		routes_add(&routes, &watch->service.match, watch->wish);
 	return routes_apply(&routes, err);
 }

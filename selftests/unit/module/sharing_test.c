@@ -86,9 +86,9 @@ TEST(a_shared_flow_is_announced_four_times_in_its_idle_timeout)
 	wait_seconds(1);
 	news.shared = 0;
 	for (u32 i = 0; i < 100; i++)
-		wait_seconds(lineup.idle / HZ / 101);
+		wait_seconds(lineup.idle[true] / HZ / 101);
 	assert_in_range(news.shared, 3, 4);
-	wait_seconds(lineup.idle / HZ);
+	wait_seconds(lineup.idle[true] / HZ);
 	assert_int_equal(news.ended, 1);
 }
 
@@ -119,7 +119,7 @@ TEST(a_hint_is_open_and_shared_from_its_first_packet)
 	struct ringlb_flow *flow = hint(NAT);
 
 	share();
-	wait_seconds(lineup.idle / HZ);
+	wait_seconds(lineup.idle[true] / HZ);
 	assert_int_equal(backends[0].open, 0);
 	assert_news(0, 0);
 	request(flow, segment(A, CLIENT_SEQ, BACKEND_SEQ, 10));

@@ -217,7 +217,7 @@ static int start_test(void **state)
 	service = (struct ringlb_service){ .lineup = &lineup };
 	lineup = (struct ringlb_lineup){
 		.service = &service, .members = members, .count = BACKENDS,
-		.idle = RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ,
+		.idle = { RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ, RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ },
 	};
 	for (size_t i = 0; i < BACKENDS; i++) {
 		backends[i] = (struct ringlb_backend){

@@ -53,7 +53,7 @@ static void put_options(struct nlmsghdr *message, const struct service *service,
 	const struct options *options = &service->options;
 	struct options defaults;
 
-	options_init(&defaults, service->protocol);
+	options_init(&defaults, ringlb_match_protocol(&service->match));
 	for_each_option(option)
 		if (option->width && !option_equal(option, options, &defaults))
 			put_option(message, option, option_get(option, options), revision);
@@ -72,7 +72,7 @@ static const char *too_new(const struct service *service, u32 revision)
 {
 	struct options defaults;
 
-	options_init(&defaults, service->protocol);
+	options_init(&defaults, ringlb_match_protocol(&service->match));
 	for_each_option(option)
 		if (option_revision(option, &service->options) > revision &&
 		    !option_equal(option, &service->options, &defaults))
@@ -92,11 +92,34 @@ int attr_check_revision(const struct service *service, u32 revision, struct erro
 {
 	const char *word = revision < RINGLB_GENL_VERSION ? too_new(service, revision) : NULL;
 
-	if (!word)
+	if (!word && ringlb_match_revision(&service->match) <= revision)
 		return 0;
 	return failure(err, EOPNOTSUPP,
 		       "service '%s' has '%s', which the loaded module is too old for; load the new one with 'ringlb-reload'",
-		       service->name, word);
+		       service->name, word ?: match_text(&service->match).s);
+}
+
+static void put_match(struct nlmsghdr *message, const struct ringlb_match *match)
+{
+	struct address address = match_address(match);
+	u8 protocols[ARRAY_SIZE(ringlb_protocols) + 1];
+	unsigned int count = 0;
+
+	while ((protocols[count] = ringlb_match_nth_protocol(match, count)))
+		count++;
+	mnl_attr_put_u8(message, RINGLB_A_SERVICE_PROTOCOL, protocols[0]);
+	put_address(message, RINGLB_A_SERVICE_ADDR, &address);
+	mnl_attr_put_u16(message, RINGLB_A_SERVICE_PORT, match->range[0].first);
+	mnl_attr_put_u16(message, RINGLB_A_SERVICE_PORT_END, match->range[0].last);
+	if (match->fwmark)
+		mnl_attr_put_u32(message, RINGLB_A_SERVICE_FWMARK, match->fwmark);
+	else if (count > 1)
+		mnl_attr_put(message, RINGLB_A_SERVICE_PROTOCOLS, count, protocols);
+	if (match->range_count > 1)
+		mnl_attr_put(message, RINGLB_A_SERVICE_PORTS, match->range_count * sizeof(*match->range),
+			     match->range);
+	if (match->host_bits)
+		mnl_attr_put_u8(message, RINGLB_A_SERVICE_PREFIX_LEN, match_prefix_length(match));
 }
 
 void attr_put_service(struct nlmsghdr *message, const struct service *service, u32 revision)
@@ -104,10 +127,7 @@ void attr_put_service(struct nlmsghdr *message, const struct service *service, u
 	struct nlattr *nest = mnl_attr_nest_start(message, RINGLB_A_SERVICE);
 
 	mnl_attr_put_strz(message, RINGLB_A_SERVICE_NAME, service->name);
-	mnl_attr_put_u8(message, RINGLB_A_SERVICE_PROTOCOL, service->protocol);
-	put_address(message, RINGLB_A_SERVICE_ADDR, &service->at.address);
-	mnl_attr_put_u16(message, RINGLB_A_SERVICE_PORT, service->at.port);
-	mnl_attr_put_u16(message, RINGLB_A_SERVICE_PORT_END, service->port_end);
+	put_match(message, &service->match);
 	put_options(message, service, revision);
 	mnl_attr_nest_end(message, nest);
 }
@@ -194,6 +214,8 @@ void attr_put_query(struct nlmsghdr *message, const struct query *query)
 	mnl_attr_put_u16(message, RINGLB_A_CLIENT_PORT, query->client.port);
 	if (query->virtual_port)
 		mnl_attr_put_u16(message, RINGLB_A_VIRTUAL_PORT, query->virtual_port);
+	if (query->virtual_address.words)
+		put_address(message, RINGLB_A_VIRTUAL_ADDR, &query->virtual_address);
 	if (query->protocol)
 		mnl_attr_put_u8(message, RINGLB_A_PROTOCOL, query->protocol);
 }
@@ -242,6 +264,8 @@ void attr_put_record(struct nlmsghdr *message, const struct record *record)
 		put_end(message, RINGLB_A_FLOW_SOURCE_ADDR, &record->source);
 	mnl_attr_put_u8(message, RINGLB_A_FLOW_STATE, record->state);
 	mnl_attr_put_u32(message, RINGLB_A_FLOW_IDLE, record->idle);
+	if (record->fwmark)
+		mnl_attr_put_u32(message, RINGLB_A_FLOW_FWMARK, record->fwmark);
 	put_flag_if(message, RINGLB_A_FLOW_HINT, record->hint);
 	put_flag_if(message, RINGLB_A_FLOW_ENDED, record->ended);
 	mnl_attr_nest_end(message, nest);
@@ -304,7 +328,7 @@ static void get_options(const struct nlattr *const *table, struct service *servi
 	const struct nlattr *first = table[RINGLB_A_SERVICE_SNAT_FIRST];
 	struct options *options = &service->options;
 
-	options_init(options, service->protocol);
+	options_init(options, ringlb_match_protocol(&service->match));
 	for_each_option(option)
 		if (option->width)
 			get_option(table, option, options);
@@ -316,16 +340,35 @@ static void get_options(const struct nlattr *const *table, struct service *servi
 	get_check(table, service);
 }
 
+static struct ringlb_match get_match(const struct nlattr *const *table)
+{
+	const struct nlattr *length = table[RINGLB_A_SERVICE_PREFIX_LEN];
+	struct endpoint at = get_endpoint(&table[RINGLB_A_SERVICE_ADDR]);
+	u32 fwmark = netlink_number(table[RINGLB_A_SERVICE_FWMARK]);
+	struct ringlb_port_range ranges[RINGLB_MAX_PORT_RANGES];
+	u8 protocols[ARRAY_SIZE(ringlb_protocols)];
+	struct ringlb_match match;
+
+	if (fwmark)
+		return match_of_mark(fwmark, at.address.words);
+	match = match_of(netlink_number(table[RINGLB_A_SERVICE_PROTOCOL]), &at.address, at.port,
+			 MAX(at.port, netlink_number(table[RINGLB_A_SERVICE_PORT_END])));
+	for (size_t i = get_bytes(table[RINGLB_A_SERVICE_PROTOCOLS], protocols, sizeof(protocols)); i--;)
+		ringlb_match_add_protocol(&match, protocols[i]);
+	for (size_t i = get_bytes(table[RINGLB_A_SERVICE_PORTS], ranges, sizeof(ranges)) / sizeof(*ranges); i--;)
+		ringlb_match_add_ports(&match, ranges[i].first, ranges[i].last);
+	if (length && netlink_number(length) < match_prefix_length(&match))
+		match.host_bits = match_prefix_length(&match) - netlink_number(length);
+	return match;
+}
+
 void attr_get_service(const struct nlattr *nest, struct service *service)
 {
 	const struct nlattr *table[__RINGLB_A_SERVICE_COUNT] = {};
 
 	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
 	*service = (struct service){
-		.protocol = netlink_number(table[RINGLB_A_SERVICE_PROTOCOL]),
-		.at = get_endpoint(&table[RINGLB_A_SERVICE_ADDR]),
-		.port_end = netlink_number(table[RINGLB_A_SERVICE_PORT_END] ?:
-					   table[RINGLB_A_SERVICE_PORT]),
+		.match = get_match(table),
 		.leaving = table[RINGLB_A_SERVICE_LEAVING],
 		.status.shares_all = table[RINGLB_A_SERVICE_SHARES_ALL],
 		.status.generation = netlink_number(table[RINGLB_A_SERVICE_GENERATION]),
@@ -459,6 +502,7 @@ void attr_get_record(const struct nlattr *nest, struct record *record)
 		.source = get_endpoint(&table[RINGLB_A_FLOW_SOURCE_ADDR]),
 		.state = netlink_number(table[RINGLB_A_FLOW_STATE]),
 		.idle = netlink_number(table[RINGLB_A_FLOW_IDLE]),
+		.fwmark = netlink_number(table[RINGLB_A_FLOW_FWMARK]),
 		.hint = table[RINGLB_A_FLOW_HINT],
 		.ended = table[RINGLB_A_FLOW_ENDED],
 	};

@@ -90,7 +90,7 @@ static void keep_latest(struct changes *changes)
 		service->line = 0;
 		if (i + 1 < config->count && !strcmp(service->name, service[1].name))
 			free(service->backends);
-		else if (!service->protocol)
+		else if (!service->match.protocols)
 			config_add(&changes->deleted, service);
 		else
 			config->services[kept++] = *service;

@@ -66,7 +66,8 @@ struct query {
 	const char *service;
 	struct endpoint client;
 	u16 virtual_port;	/* 0 for the service's first */
-	u8 protocol;		/* of a pin in NAT mode; 0 for the service's */
+	u8 protocol;		/* likewise */
+	struct address virtual_address;	/* likewise */
 };
 
 struct choice {

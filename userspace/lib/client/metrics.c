@@ -200,7 +200,7 @@ static void write_service_info(FILE *out, const struct config *config)
 	write_header(out, "service_info", "A service's address, mode and fingerprint");
 	for_each_service(service, config) {
 		start_sample(out, "service_info", service);
-		write_label(out, ',', "protocol", protocol_name(service->protocol));
+		write_label(out, ',', "protocol", match_kind_text(&service->match).s);
 		write_label(out, ',', "address", service_address_text(service).s);
 		write_label(out, ',', "mode", name_of(mode_names, service->options.mode));
 		write_label(out, ',', "fingerprint", service_fingerprint(service).s);

@@ -53,7 +53,7 @@ static void read_old_flow(const struct flow *flow, void *context)
 	const struct reader *reader = context;
 	const struct service *service = config_find(reader->config, flow->service);
 	struct record record = {
-		flow->client, flow->virtual, flow->backend, flow->source, flow->idle,
+		flow->client, flow->virtual, flow->backend, flow->source, .idle = flow->idle,
 		.protocol = flow->protocol,
 		.state = MIN(flow->state, RINGLB_FLOW_CLOSING),
 	};

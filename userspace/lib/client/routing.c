@@ -163,8 +163,9 @@ bool routing_owns(const struct routing *routing, const struct address *address)
 /* A VIP on the host's own 'lo' may serve a VRF, so it counts only where there is a route. */
 static unsigned int rank(const struct way *way, const struct service *service)
 {
-	bool holds_vip = (way->vrf.device || way->routed) &&
-			 routing_lookup(way->vrf, &service->at.address, 0).local;
+	struct address vip = match_address(&service->match);
+	bool holds_vip = (way->vrf.device || way->routed) && !address_fault(&vip) &&
+			 routing_lookup(way->vrf, &vip, 0).local;
 
 	return holds_vip << 9 | way->routed << 8 | way->prefix;
 }

@@ -219,15 +219,14 @@ static int make_service(const struct ipvs_rule *rule, struct service *service, s
 			       key->mark);
 
 	*service = (struct service){
-		.protocol = key->kind == IPVS_TCP ? IPPROTO_TCP : IPPROTO_UDP,
-		.at = { key->at.address, key->at.port ?: 1 },
-		.port_end = key->at.port ?: UINT16_MAX,
+		.match = match_of(key->kind == IPVS_TCP ? IPPROTO_TCP : IPPROTO_UDP, &key->at.address,
+				  key->at.port ?: 1, key->at.port ?: UINT16_MAX),
 		.line = rule->line,
 	};
 	snprintf(service->name, sizeof(service->name), "%s-%.45s-%.5s",
-		 protocol_name(service->protocol), address_text(&key->at.address).s,
+		 protocol_name(service_protocol(service)), address_text(&key->at.address).s,
 		 key->at.port ? text_of("%u", key->at.port).s : "all");
-	options_init(&service->options, service->protocol);
+	options_init(&service->options, ringlb_match_protocol(&service->match));
 	return service_validate(service, err);
 }
 
@@ -250,24 +249,6 @@ static void carry_group(struct import *import, const struct group *group)
 	choose_mode(&service.options, group);
 	carry_servers(import, group, &service);
 	config_add(&import->config, &service);
-}
-
-/* Only a service of every port can overlap another; IPVS too prefers that other. */
-static int drop_wider(const struct conflict *conflict, void *import)
-{
-	bool wider = conflict->service->port_end != conflict->service->at.port;
-	struct service *service = wider ? conflict->service : conflict->other;
-	const struct service *kept = wider ? conflict->other : conflict->service;
-
-	if (!*service->name)
-		return 0;
-	note(import, service->line, LOSS_LEFT_OUT,
-	     "the service of every port overlaps the one on line %u; write ranges around that one",
-	     kept->line);
-	for_each_backend(backend, service)
-		note_orphan(import, backend->line, &backend->at, service->line);
-	service->name[0] = '\0';
-	return 0;
 }
 
 static int drop_backend(const struct conflict *conflict, void *import)
@@ -358,8 +339,6 @@ static int carry(struct import *import, struct rules *rules, struct error *err)
 	sort(rules->rule, rules->count, sizeof(*rules->rule), compare_rules);
 	if (carry_rules(import, rules, err))
 		return -1;
-	config_find_overlaps(&import->config, drop_wider, import);
-	sweep(&import->config);
 	config_find_loops(&import->config, drop_backend, import);
 	sweep(&import->config);
 	sort(import->notes, import->count, sizeof(*import->notes), compare_notes);

@@ -51,7 +51,7 @@ static int parse_address(struct words *words, struct endpoint *at)
 {
 	const char *word = words_peek(words);
 
-	if (!parse_endpoint(words, PORT_MAY_BE_ZERO, at, NULL))
+	if (!parse_endpoint(words, PORT_MAY_BE_ZERO, at))
 		return 0;
 	if (word && (isalpha((u8)*word) || isalpha((u8)word[strlen(word) - !!*word])))
 		return mistake(words->err, WORD " is not a numeric address and port; save the rules with 'ipvsadm -Sn'",

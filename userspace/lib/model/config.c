@@ -166,9 +166,20 @@ void service_judge_health(struct service *service)
 	service->status.health_ignored = tier.health == RINGLB_HEALTH_DOWN;
 }
 
-struct ringlb_span service_span(const struct service *service)
+struct endpoint service_vip(const struct service *service)
 {
-	return ringlb_span(service->protocol, service->at.port, service->port_end);
+	return (struct endpoint){ match_address(&service->match), service->match.range[0].first };
+}
+
+u8 service_protocol(const struct service *service)
+{
+	return ringlb_match_nth_protocol(&service->match, 0);
+}
+
+void service_follow_backend(struct service *service, const struct backend *backend)
+{
+	if (service->match.fwmark && !service->count && ringlb_is_ipv4(service->match.addr.words))
+		service->match.addr.words = backend->at.address.words;
 }
 
 #define COPY_OPTION(id, revision, type, field, ...)	.field = service->options.field,
@@ -176,28 +187,17 @@ struct ringlb_span service_span(const struct service *service)
 struct ringlb_options service_shared(const struct service *service)
 {
 	return (struct ringlb_options){
-		.addr = address_shared(&service->at.address),
+		.match = service->match,
 		.snat_first = address_shared(&service->options.snat_first),
 		.snat_last = address_shared(&service->options.snat_last),
-		.port = service->at.port,
-		.port_end = service->port_end,
 		.checker = options_checker(&service->options),
-		.protocol = service->protocol,
 		RINGLB_OPTIONS(COPY_OPTION)
 	};
 }
 
-int service_compare_place(const struct service *a, const struct service *b)
-{
-	return COMPARE(a->protocol, b->protocol) ?: endpoint_compare(&a->at, &b->at);
-}
-
 struct text service_address_text(const struct service *service)
 {
-	struct text at = endpoint_text(&service->at);
-
-	return service->port_end == service->at.port ? at :
-						       text_of("%s-%u", at.s, service->port_end);
+	return match_target_text(&service->match);
 }
 
 struct service *config_add(struct config *config, const struct service *service)
@@ -248,23 +248,6 @@ void config_sort(struct config *config)
 struct service *config_find(const struct config *config, const char *name)
 {
 	return search(name, config->services, config->count, sizeof(struct service), find_service);
-}
-
-static int compare_places(const void *left, const void *right)
-{
-	const struct service *const *a = left, *const *b = right;
-
-	return service_compare_place(*a, *b) ?: COMPARE((*a)->line, (*b)->line);
-}
-
-struct service **config_by_place(const struct config *config)
-{
-	struct service **order = allocate(config->count, sizeof(struct service *));
-
-	for (size_t i = 0; i < config->count; i++)
-		order[i] = &config->services[i];
-	sort(order, config->count, sizeof(struct service *), compare_places);
-	return order;
 }
 
 u64 config_flows(const struct config *config)

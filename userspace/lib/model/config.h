@@ -4,8 +4,8 @@
 #define RINGLB_CONFIG_H
 
 #include "model/check.h"
-#include "shared/span.h"
-#include "syntax/address.h"
+#include "model/match.h"
+#include "shared/options.h"
 
 #define for_each_of(type, item, array, count) \
 	for (typeof(type) *(item) = (array); (item) && (item) < (array) + (count); (item)++)
@@ -88,9 +88,7 @@ struct service_status {
 
 struct service {
 	char name[RINGLB_NAME_SIZE];
-	u8 protocol;
-	struct endpoint at;
-	u16 port_end;
+	struct ringlb_match match;
 	struct options options;
 	bool leaving;			/* the kernel deletes it with its last backend */
 	struct backend *backends;	/* by address and port, once sorted */
@@ -137,12 +135,15 @@ size_t service_usable_count(const struct service *service);
 size_t service_healthy_count(const struct service *service);
 /* Works out which backends take new flows, in the service's status. */
 void service_judge_health(struct service *service);
-struct ringlb_span service_span(const struct service *service);
+/* Its first address and port. The address of a mark is all zero. */
+struct endpoint service_vip(const struct service *service);
+/* Its first protocol. */
+u8 service_protocol(const struct service *service);
+/* A mark that does not name its family has that of the first backend that is added. */
+void service_follow_backend(struct service *service, const struct backend *backend);
 /* As the rules in kmod/shared/ take it. It has no name or group. */
 struct ringlb_options service_shared(const struct service *service);
-/* By protocol, address and first port. */
-int service_compare_place(const struct service *a, const struct service *b);
-/* "192.0.2.1:80-89" */
+/* "192.0.2.1:80-89", or the mark */
 struct text service_address_text(const struct service *service);
 
 /* Takes over the backends of @service. */
@@ -151,8 +152,6 @@ struct service *config_add_copy(struct config *config, const struct service *ser
 void config_remove(struct config *config, struct service *service);
 void config_sort(struct config *config);
 struct service *config_find(const struct config *config, const char *name);
-/* The services in order of place, in an array for the caller to free. */
-struct service **config_by_place(const struct config *config);
 /* Open flows, over all its services. */
 u64 config_flows(const struct config *config);
 void config_copy(struct config *copy, const struct config *config);

@@ -17,6 +17,8 @@ struct conflict {
 typedef int conflict_fn(const struct conflict *conflict, void *context);
 
 int config_find_overlaps(const struct config *config, conflict_fn *found, void *context);
+/* Services that are leaving, and would keep packets from an @other that stays. */
+int config_find_shadows(const struct config *config, conflict_fn *found, void *context);
 /* Backends that are themselves services. There must be no overlap. */
 int config_find_loops(const struct config *config, conflict_fn *found, void *context);
 /* Backend ports of 'exclusive-backends' that are reached in another way too. */

@@ -56,7 +56,7 @@ static int read_backend(struct words *words, const struct service *service, u64 
 	struct backend *backend;
 	struct endpoint at;
 
-	if (parse_endpoint(words, PORT_OPTIONAL, &at, NULL))
+	if (parse_endpoint(words, PORT_OPTIONAL, &at))
 		return -1;
 	backend = service_find(service, &at);
 	if (!backend)

@@ -35,7 +35,7 @@ static int parse_client(struct words *words, struct filter *filter)
 {
 	if (strchr(words_peek(words) ?: "", '/'))
 		return parse_prefix(words, filter);
-	if (parse_endpoint(words, PORT_OPTIONAL, &filter->client, NULL))
+	if (parse_endpoint(words, PORT_OPTIONAL, &filter->client))
 		return -1;
 	filter->client_bits = 32 * filter->client.address.words;
 	return 0;
@@ -59,7 +59,7 @@ static int parse_value(struct words *words, int keyword, struct filter *filter)
 	case KEYWORD_CLIENT:
 		return parse_client(words, filter) ?: refuse_mapped(&filter->client.address, words->err);
 	case KEYWORD_BACKEND:
-		return parse_endpoint(words, PORT_OPTIONAL, &filter->backend, NULL) ?:
+		return parse_endpoint(words, PORT_OPTIONAL, &filter->backend) ?:
 		       refuse_mapped(&filter->backend.address, words->err);
 	case KEYWORD_STATE:
 		state = words_choose(words, "a flow's state", flow_state_names);

@@ -12,6 +12,7 @@
 struct reading {
 	struct config *config;
 	u64 limits_seen;
+	bool family_given;	/* by the last service */
 };
 
 int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE])
@@ -19,39 +20,34 @@ int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE])
 	return parse_name(words, "a service's name", name);
 }
 
-int parse_protocol(struct words *words, u8 *protocol)
+static int parse_service_match(struct words *words, struct service *service)
 {
-	const char *names[ARRAY_SIZE(ringlb_protocols) + 1] = {};
-	int choice;
+	size_t start = words->next;
 
-	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
-		names[i] = ringlb_protocols[i].name;
-	choice = words_choose(words, "a protocol", names);
-	if (choice < 0)
-		return -1;
-	*protocol = ringlb_protocols[choice].number;
-	return 0;
+	if (!parse_match(words, &service->match))
+		return 0;
+	if (!parse_match(&(struct words){ words->word, words->count, start - 1, .err = &(struct error){} },
+			 &service->match))
+		return mistake(words->err, "the service has no name; put one before '%s'", service->name);
+	return -1;
 }
 
-static int parse_service_protocol(struct words *words, struct service *service)
+static int parse_service_words(struct words *words, struct service *service, bool *family_given)
 {
-	if (!parse_protocol(words, &service->protocol))
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(ringlb_protocols); i++)
-		if (!strcasecmp(service->name, ringlb_protocols[i].name))
-			return mistake(words->err, "the service has no name; put one before '%s'",
-				       service->name);
-	return -1;
+	*service = (struct service){};
+	if (parse_service_name(words, service->name) || parse_service_match(words, service))
+		return -1;
+	if (service->match.fwmark && words_accept(words, "ipv6"))
+		service->match.addr.words = RINGLB_IPV6_WORDS;
+	else
+		*family_given = service->match.fwmark && words_accept(words, "ipv4");
+	options_init(&service->options, ringlb_match_protocol(&service->match));
+	return parse_options(words, &service->options);
 }
 
 int parse_service(struct words *words, struct service *service)
 {
-	*service = (struct service){};
-	if (parse_service_name(words, service->name) || parse_service_protocol(words, service) ||
-	    parse_endpoint(words, PORT_REQUIRED, &service->at, &service->port_end))
-		return -1;
-	options_init(&service->options, service->protocol);
-	return parse_options(words, &service->options);
+	return parse_service_words(words, service, &(bool){ false });
 }
 
 static int parse_weight(struct words *words, struct backend *backend)
@@ -123,7 +119,7 @@ int parse_backend_options(struct words *words, struct backend *backend)
 int parse_backend(struct words *words, struct backend *backend)
 {
 	*backend = (struct backend){ .weight = 1 };
-	if (parse_endpoint(words, PORT_OPTIONAL, &backend->at, NULL))
+	if (parse_endpoint(words, PORT_OPTIONAL, &backend->at))
 		return -1;
 	return parse_backend_options(words, backend);
 }
@@ -145,19 +141,22 @@ int parse_limit(struct words *words, struct limits *limits, u64 *seen)
 	return automatic ? 0 : parse_size(words, &limits->max_ring_memory);
 }
 
-static int read_service(struct words *words, unsigned int line, struct config *config)
+static int read_service(struct words *words, unsigned int line, struct reading *reading)
 {
+	struct config *config = reading->config;
 	struct service service;
 
-	if (parse_service(words, &service) || config_has_room(config, words->err))
+	if (parse_service_words(words, &service, &reading->family_given) ||
+	    config_has_room(config, words->err))
 		return -1;
 	service.line = line;
 	config_add(config, &service);
 	return 0;
 }
 
-static int read_backend(struct words *words, unsigned int line, struct config *config)
+static int read_backend(struct words *words, unsigned int line, struct reading *reading)
 {
+	struct config *config = reading->config;
 	struct service *service;
 	struct backend backend;
 
@@ -167,6 +166,8 @@ static int read_backend(struct words *words, unsigned int line, struct config *c
 	if (parse_backend(words, &backend) || service_has_room(service, words->err))
 		return -1;
 	backend.line = line;
+	if (!reading->family_given)
+		service_follow_backend(service, &backend);
 	service_add(service, &backend);
 	return 0;
 }
@@ -179,9 +180,9 @@ static int read_statement(struct words *words, unsigned int line, void *context)
 	struct reading *reading = context;
 
 	if (words_accept(words, "service"))
-		return read_service(words, line, reading->config);
+		return read_service(words, line, reading);
 	if (words_accept(words, "backend"))
-		return read_backend(words, line, reading->config);
+		return read_backend(words, line, reading);
 	if (words_accept(words, "-A"))
 		return mistake(words->err, "'-A' starts a rule of ipvsadm; convert the file with 'ringctl import ipvs'");
 	if (words_choose(words, "a word that starts a line", keywords) < 0)
@@ -218,10 +219,20 @@ void backend_write(FILE *out, const struct backend *backend)
 		fprintf(out, " health %s", name_of(health_names, backend->status.health));
 }
 
+/* Whether its backends, read in any order, would give a mark another family. */
+static bool needs_family(const struct service *service)
+{
+	for_each_backend(backend, service)
+		if (backend->at.address.words != service->match.addr.words)
+			return true;
+	return !service->count && !ringlb_is_ipv4(service->match.addr.words);
+}
+
 void service_write(FILE *out, const struct service *service)
 {
-	fprintf(out, "service %s %s %s", service->name, protocol_name(service->protocol),
-		service_address_text(service).s);
+	fprintf(out, "service %s %s", service->name, match_text(&service->match).s);
+	if (service->match.fwmark && needs_family(service))
+		fputs(ringlb_is_ipv4(service->match.addr.words) ? " ipv4" : " ipv6", out);
 	options_write(out, service);
 }
 

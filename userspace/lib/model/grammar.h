@@ -6,8 +6,7 @@
 #include "model/config.h"
 
 int parse_service_name(struct words *words, char name[RINGLB_NAME_SIZE]);
-int parse_protocol(struct words *words, u8 *protocol);
-/* NAME tcp|udp VIP:PORT[-PORT] [OPTION VALUE]... */
+/* NAME MATCH [OPTION VALUE]... */
 int parse_service(struct words *words, struct service *service);
 /* ADDR[:PORT] [weight N] [id TEXT] [state STATE] */
 int parse_backend(struct words *words, struct backend *backend);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/leaving.h"
 
+#include "shared/succession.h"
+
 #include "model/plan.h"
 #include "model/validate.h"
 
@@ -30,12 +32,6 @@ static void yield_identity(struct backend *backend, const struct backend **stayi
 			 endpoint_text(&backend->at).s);
 }
 
-static bool keeps_vip(const struct change *change)
-{
-	return change->before->protocol == change->after->protocol &&
-	       !address_compare(&change->before->at.address, &change->after->at.address);
-}
-
 static void keep_backends(struct service *service, const struct change *change, u32 ms)
 {
 	const struct backend **staying = service_by_identity(change->after);
@@ -63,10 +59,10 @@ static void keep_service(struct config *wanted, const struct service *running, u
 		start_leaving(backend, ms);
 }
 
-/* Marks a leaving service whose ports the file gives to another. Only the file's have a line. */
+/* Marks a leaving service whose ports the file gives to another. */
 static int give_way(const struct conflict *conflict, void *found)
 {
-	conflict->other->count = 0;
+	(conflict->service->leaving ? conflict->service : conflict->other)->count = 0;
 	*(bool *)found = true;
 	return 0;
 }
@@ -76,6 +72,7 @@ static void drop_displaced(struct config *wanted)
 {
 	for (bool found = true; found;) {
 		found = false;
+		config_find_shadows(wanted, give_way, &found);
 		config_find_overlaps(wanted, give_way, &found);
 		for (size_t i = wanted->count; i--;)
 			if (wanted->services[i].leaving && !wanted->services[i].count)
@@ -93,7 +90,8 @@ void config_keep_leaving(struct config *wanted, const struct config *running, u3
 	for_each_of(const struct change, change, plan.changes, plan.count) {
 		if (!change->after && change->frees_name)
 			keep_service(wanted, change->before, ms);
-		else if (change->before && change->after && keeps_vip(change))
+		else if (change->before && change->after &&
+			 ringlb_keeps_vip(&change->before->match, &change->after->match))
 			keep_backends(&wanted->services[change->after - trial.services], change, ms);
 	}
 	plan_free(&plan);

@@ -253,6 +253,8 @@ void option_write(FILE *out, const struct service_option *option, const struct o
 
 	if (option->zero && !value)
 		fputs(option->zero, out);
+	else if (option->attribute == RINGLB_A_SERVICE_IDLE_TIMEOUT && !value)
+		fputs("by protocol", out);
 	else if (option->type == OPTION_SNAT)
 		snat_write(out, options);
 	else if (option->type == OPTION_METHOD)
@@ -300,7 +302,7 @@ static void write_some(FILE *out, const struct service *service, enum selection 
 	const struct options *options = &service->options;
 	struct options defaults;
 
-	options_init(&defaults, service->protocol);
+	options_init(&defaults, ringlb_match_protocol(&service->match));
 	for_each_option(option) {
 		bool spelled = option->kinds == KINDS_RUN && option_fits(option, options);
 

@@ -13,8 +13,8 @@ bool change_alters_service(const struct change *change)
 {
 	const struct service *a = change->before, *b = change->after;
 
-	return !a || !b || strcmp(a->name, b->name) != 0 || service_compare_place(a, b) ||
-	       a->port_end != b->port_end || !options_equal(&a->options, &b->options) ||
+	return !a || !b || strcmp(a->name, b->name) != 0 ||
+	       !ringlb_match_equal(&a->match, &b->match) || !options_equal(&a->options, &b->options) ||
 	       a->leaving != b->leaving ||
 	       a->status.unreadable_check != b->status.unreadable_check;
 }
@@ -43,8 +43,7 @@ bool same_backend(const struct backend *before, const struct backend *after)
 static const struct backend *other_spelling(const struct change *change,
 					    const struct service *side, struct endpoint at)
 {
-	if (!ringlb_other_spelling(service_span(change->before), service_span(change->after),
-				   at.port, &at.port))
+	if (!ringlb_other_spelling(&change->before->match, &change->after->match, at.port, &at.port))
 		return NULL;
 	return service_find(side, &at);
 }
@@ -234,8 +233,7 @@ static struct side side_make(const struct config *config)
 	};
 
 	for (size_t i = 0; i < config->count; i++) {
-		side.seats[i].addr = address_shared(&config->services[i].at.address);
-		side.seats[i].span = service_span(&config->services[i]);
+		side.seats[i].match = &config->services[i].match;
 		side.list.seat[i] = &side.seats[i];
 	}
 	return side;

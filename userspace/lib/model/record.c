@@ -17,9 +17,9 @@ struct reading {
 
 static int parse_ends(struct words *words, struct record *record)
 {
-	if (parse_endpoint(words, PORT_REQUIRED, &record->client, NULL) ||
-	    parse_endpoint(words, PORT_REQUIRED, &record->virtual, NULL) ||
-	    parse_endpoint(words, PORT_REQUIRED, &record->backend, NULL))
+	if (parse_endpoint(words, PORT_REQUIRED, &record->client) ||
+	    parse_endpoint(words, PORT_REQUIRED, &record->virtual) ||
+	    parse_endpoint(words, PORT_REQUIRED, &record->backend))
 		return -1;
 	if (record->client.address.words != record->virtual.address.words)
 		return mistake(words->err, "the client and the virtual address are of different families");
@@ -28,7 +28,7 @@ static int parse_ends(struct words *words, struct record *record)
 
 static int parse_source(struct words *words, struct record *record)
 {
-	if (parse_endpoint(words, PORT_REQUIRED, &record->source, NULL))
+	if (parse_endpoint(words, PORT_REQUIRED, &record->source))
 		return -1;
 	if (record->source.address.words != record->client.address.words)
 		return mistake(words->err, "the client and the source are of different families");
@@ -50,6 +50,8 @@ int parse_record(struct words *words, struct record *record)
 	record->state = (u8)state;
 	if (words_accept(words, "source") && parse_source(words, record))
 		return -1;
+	if (words_accept(words, "fwmark") && parse_number(words, 1, U32_MAX, &record->fwmark))
+		return -1;
 	record->hint = words_accept(words, "hint");
 	return 0;
 }
@@ -58,11 +60,12 @@ char *record_text(const struct record *record, char text[RECORD_SIZE])
 {
 	bool rewritten = record->source.address.words;
 
-	snprintf(text, RECORD_SIZE, "%s %.47s %.47s %.47s %s idle %u%s%.47s%s",
+	snprintf(text, RECORD_SIZE, "%s %.47s %.47s %.47s %s idle %u%s%.47s%.18s%s",
 		 protocol_name(record->protocol), endpoint_text(&record->client).s,
 		 endpoint_text(&record->virtual).s, endpoint_text(&record->backend).s,
 		 name_of(flow_state_names, record->state), record->idle, rewritten ? " source " : "",
-		 rewritten ? endpoint_text(&record->source).s : "", record->hint ? " hint" : "");
+		 rewritten ? endpoint_text(&record->source).s : "",
+		 record->fwmark ? text_of(" fwmark %u", record->fwmark).s : "", record->hint ? " hint" : "");
 	return text;
 }
 

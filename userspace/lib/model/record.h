@@ -12,6 +12,7 @@ struct record {
 	struct endpoint virtual;
 	struct endpoint backend;
 	struct endpoint source;	/* all 0 unless it is rewritten */
+	u32 fwmark;		/* that its service matches; 0 for none */
 	u32 idle;		/* ms */
 	unsigned int line;	/* of its file */
 	u8 protocol;

@@ -43,13 +43,23 @@ static int check_address(const char *role, const struct address *address, struct
 static int check_family(const char *role, const struct endpoint *at,
 			const struct service *service, struct error *err)
 {
-	const char *family = address_family_name(&service->at.address);
+	struct address vip = match_address(&service->match);
+	const char *family = address_family_name(&vip);
 
-	if (at->address.words == service->at.address.words)
+	if (at->address.words == vip.words)
 		return 0;
 	return mistake(err, "%s '%s' is %s, but service '%s' is %s; give an %s address", role,
 		       endpoint_text(at).s, address_family_name(&at->address), service->name,
 		       family, family);
+}
+
+static int explain_host_bits(const struct ringlb_match *match, struct error *err)
+{
+	struct ringlb_match meant = *match;
+
+	meant.addr = ringlb_prefix_of(match->addr.word, match->addr.words, match->host_bits);
+	return mistake(err, "'%s' does not start its prefix; write %s, or leave the length out for the one address",
+		       match_prefix_text(match).s, match_prefix_text(&meant).s);
 }
 
 /* The switches have no default, so that the compiler names a fault that lacks a sentence. */
@@ -58,12 +68,11 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 {
 	const struct endpoint first = { .address = service->options.snat_first };
 	const struct endpoint last = { .address = service->options.snat_last };
+	const struct address vip = match_address(&service->match);
 
 	switch (fault) {
 	case RINGLB_SERVICE_VALID:
 		break;
-	case RINGLB_SERVICE_PROTOCOL:
-	case RINGLB_SERVICE_PORTS_DESCEND:
 	case RINGLB_SERVICE_BOUND_BELOW_ONE:
 	case RINGLB_SERVICE_HOST_BITS:
 	case RINGLB_SERVICE_SNAT_STRAY_ADDR:
@@ -71,7 +80,11 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 		return mistake(err, "service '%s' has a setting that this ringctl does not know; use the ringctl that came with the module",
 			       service->name);
 	case RINGLB_SERVICE_BAD_VIP:
-		return check_address("the virtual address", &service->at.address, err);
+		return check_address("the virtual address", &vip, err);
+	case RINGLB_SERVICE_PREFIX_START:
+		return explain_host_bits(&service->match, err);
+	case RINGLB_SERVICE_EXCLUSIVE_NEEDS_ONE_VIP:
+		return mistake(err, "'exclusive-backends' cannot tell the virtual address of a prefix or a mark from a reply; turn it off");
 	case RINGLB_SERVICE_SNAT_NEEDS_NAT:
 		return mistake(err, "'snat' needs 'mode nat'; use that, or 'snat off'");
 	case RINGLB_SERVICE_EXCLUSIVE_NEEDS_NAT:
@@ -110,6 +123,10 @@ int service_validate(const struct service *service, struct error *err)
 
 	if (explain_service(ringlb_service_fault(&shared), service, err))
 		return blame(err, service->line);
+	if (service->match.fwmark && service->options.announce) {
+		error_set(err, STATUS_MISTAKE, 0, "a mark has no address to announce; use 'announce off'");
+		return blame(err, service->line);
+	}
 	return 0;
 }
 
@@ -131,9 +148,21 @@ static int explain_backend(enum ringlb_backend_fault fault, const struct service
 			       endpoint_text(at).s);
 	case RINGLB_BACKEND_LOOPBACK:
 		return mistake(err, "only one of backend '%s' and virtual address '%s' is a loopback address; use loopback for both or for neither",
-			       endpoint_text(at).s, address_text(&service->at.address).s);
+			       endpoint_text(at).s, match_prefix_text(&service->match).s);
 	}
 	return 0;
+}
+
+static int check_has_port(const struct service *service, const struct backend *backend,
+			  struct error *err)
+{
+	const struct check *check = &service->options.check;
+
+	if (!service->match.fwmark || backend->at.port || check->port ||
+	    !check_is(check, KINDS_WITH_PORT & ~KIND(EXEC)))
+		return 0;
+	return mistake(err, "a mark has no port at which to check backend '%s'; give service '%s' a 'check-port'",
+		       endpoint_text(&backend->at).s, service->name);
 }
 
 static int check_backend(const struct service *service, const struct ringlb_options *shared,
@@ -142,7 +171,9 @@ static int check_backend(const struct service *service, const struct ringlb_opti
 	struct ringlb_addr addr = address_shared(&backend->at.address);
 	enum ringlb_backend_fault fault = ringlb_backend_fault(shared, &addr, backend->at.port);
 
-	return explain_backend(fault, service, &backend->at, err) ? blame(err, backend->line) : 0;
+	if (explain_backend(fault, service, &backend->at, err) || check_has_port(service, backend, err))
+		return blame(err, backend->line);
+	return 0;
 }
 
 int backend_validate(const struct service *service, const struct backend *backend,

@@ -136,8 +136,8 @@ u32 service_point(const struct service *service, const struct endpoint *client, 
 
 	if (service->options.hash == RINGLB_HASH_SOURCE)
 		return ringlb_source_point(from->word, from->words, service->options.seed);
-	return ringlb_flow_point(from->word, service->at.address.word, from->words, client->port,
-				 port, service->protocol, service->options.seed);
+	return ringlb_flow_point(from->word, service->match.addr.word, from->words, client->port,
+				 port, service_protocol(service), service->options.seed);
 }
 
 /* The text is a format, which docs/ring.md defines. */
@@ -149,8 +149,7 @@ static void write_inputs(FILE *out, const struct service *service)
 	if (options->hash == RINGLB_HASH_SOURCE)
 		fprintf(out, "%u source\n", options->seed);
 	else
-		fprintf(out, "%u flow %s %s\n", options->seed, protocol_name(service->protocol),
-			service_address_text(service).s);
+		fprintf(out, "%u flow %s\n", options->seed, match_text(&service->match).s);
 	for (size_t i = 0; i < service->count; i++)
 		if (order[i]->weight)
 			fprintf(out, "%s %s %u %s%s\n", backend_identity(order[i]).s,

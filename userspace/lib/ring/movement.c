@@ -37,8 +37,8 @@ static const char *rehash_cause(const struct service *a, const struct service *b
 	if (a->options.hash != b->options.hash)
 		return "hash";
 	if (a->options.hash == RINGLB_HASH_FLOW &&
-	    (a->protocol != b->protocol || address_compare(&a->at.address, &b->at.address) ||
-	     a->at.port > b->port_end || b->at.port > a->port_end))
+	    (!ringlb_ports_meet(&a->match, &b->match) ||
+	     !(ringlb_site_covers(&a->match, &b->match) || ringlb_site_covers(&b->match, &a->match))))
 		return "address";
 	return NULL;
 }

@@ -136,7 +136,7 @@ socklen_t endpoint_sockaddr(const struct endpoint *endpoint, struct sockaddr_sto
 /* Returns what follows the address, or NULL if @word does not start with one. */
 static const char *scan_host(const char *word, struct address *address)
 {
-	const char *end = strchrnul(word, ':');
+	const char *end = word + strcspn(word, ":/");
 
 	if (*word == '[') {
 		end = strchr(word, ']');
@@ -144,12 +144,12 @@ static const char *scan_host(const char *word, struct address *address)
 			return NULL;
 		return end + 1;
 	}
-	if (*end && strchr(end + 1, ':'))
-		end = strchr(end, '\0');
+	if (*end == ':' && strchr(end + 1, ':'))
+		end = strchrnul(end, '/');
 	return address_scan(word, end - word, address) ? end : NULL;
 }
 
-static const char *scan_port(const char *text, u16 min, u16 *port)
+const char *scan_port(const char *text, u16 min, u16 *port)
 {
 	u64 value;
 	const char *end = scan_digits(text, &value);
@@ -162,49 +162,51 @@ static const char *scan_port(const char *text, u16 min, u16 *port)
 
 static const char *address_mend(const char *word)
 {
-	if (strchr(word, '/'))
-		return "give one address, with no prefix length or URL";
+	if (strstr(word, "//"))
+		return "give an address, not a URL";
 	if (*word == '[' || strchr(word, ':') != strrchr(word, ':'))
 		return "write IPv6 as 2001:db8::1, or with a port as [2001:db8::1]:80";
-	if (strspn(word, "0123456789.") < strcspn(word, ":"))
+	if (strspn(word, "0123456789.") < strcspn(word, ":/"))
 		return "give numbers, as in 192.0.2.1:80, since names are not looked up";
 	return "write four numbers from 0 to 255 with no leading zeros, as in 192.0.2.1:80";
 }
 
-static int parse_ports(const char *word, const char *rest, u16 min, struct endpoint *endpoint,
-		       u16 *port_end, struct error *err)
+const char *parse_host(const char *word, struct address *address, struct error *err)
 {
-	rest = *rest == ':' ? scan_port(rest + 1, min, &endpoint->port) : NULL;
-	if (rest && *rest == '-' && !port_end)
-		return mistake(err, WORD " has a range of ports; give one port, or none to keep the client's",
+	const char *rest = scan_host(word, address);
+
+	if (!rest)
+		error_set(err, STATUS_MISTAKE, 0, WORD " is not an address; %s", word, address_mend(word));
+	return rest;
+}
+
+static int parse_port(const char *word, const char *rest, u16 min, u16 *port, struct error *err)
+{
+	if (strchr(rest, '/'))
+		return mistake(err, WORD " is not an address; give one address, with no prefix length or URL",
 			       word);
-	if (port_end)
-		*port_end = endpoint->port;
-	if (rest && *rest == '-')
-		rest = scan_port(rest + 1, min, port_end);
+	rest = *rest == ':' ? scan_port(rest + 1, min, port) : NULL;
+	if (rest && (*rest == '-' || *rest == ','))
+		return mistake(err, WORD " has a %s of ports; give one port, or none to keep the client's",
+			       word, *rest == '-' ? "range" : "list");
 	if (!rest || *rest)
 		return mistake(err, WORD " has a bad port; give a number from %u to 65535 after the colon",
 			       word, min);
-	if (port_end && *port_end < endpoint->port)
-		return mistake(err, WORD " has its ports backwards; write %u-%u", word, *port_end,
-			       endpoint->port);
 	return 0;
 }
 
-int parse_endpoint(struct words *words, enum port_rule rule, struct endpoint *endpoint,
-		   u16 *port_end)
+int parse_endpoint(struct words *words, enum port_rule rule, struct endpoint *endpoint)
 {
 	const char *word = words_take(words, "an address, such as 192.0.2.1:80"), *rest;
 
 	if (!word)
 		return -1;
 	*endpoint = (struct endpoint){};
-	rest = scan_host(word, &endpoint->address);
+	rest = parse_host(word, &endpoint->address, words->err);
 	if (!rest)
-		return mistake(words->err, WORD " is not an address; %s", word, address_mend(word));
+		return -1;
 	if (*rest)
-		return parse_ports(word, rest, rule != PORT_MAY_BE_ZERO, endpoint, port_end,
-				   words->err);
+		return parse_port(word, rest, rule != PORT_MAY_BE_ZERO, &endpoint->port, words->err);
 	if (rule == PORT_REQUIRED)
 		return mistake(words->err, WORD " has no port; write it as %s", word,
 			       is_ipv4(&endpoint->address) ? "ADDRESS:PORT" : "[ADDRESS]:PORT");

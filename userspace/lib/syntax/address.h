@@ -40,8 +40,9 @@ bool address_scan(const char *text, size_t length, struct address *address);
 int endpoint_compare(const struct endpoint *a, const struct endpoint *b);
 struct text endpoint_text(const struct endpoint *endpoint);
 socklen_t endpoint_sockaddr(const struct endpoint *endpoint, struct sockaddr_storage *out);
-/* With @port_end, the port may be a range. */
-int parse_endpoint(struct words *words, enum port_rule rule, struct endpoint *endpoint,
-		   u16 *port_end);
+/* Each returns what follows the address or port that its text starts with, or NULL. */
+const char *parse_host(const char *word, struct address *address, struct error *err);
+const char *scan_port(const char *text, u16 min, u16 *port);
+int parse_endpoint(struct words *words, enum port_rule rule, struct endpoint *endpoint);
 
 #endif

@@ -38,7 +38,7 @@ void error_locate(struct error *err, const char *file);
 
 /* Returned by value, so that f(x).s can be an argument of printf(). */
 struct text {
-	char s[160];
+	char s[512];
 };
 
 PRINTF(1) struct text text_of(const char *format, ...);

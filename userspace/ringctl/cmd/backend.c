@@ -24,7 +24,7 @@ static int parse_target(struct cli *cli, struct edit *edit, struct request *requ
 {
 	edit->context = request;
 	if (parse_service_name(&cli->words, edit->name) ||
-	    parse_endpoint(&cli->words, PORT_OPTIONAL, &request->at, NULL))
+	    parse_endpoint(&cli->words, PORT_OPTIONAL, &request->at))
 		return -1;
 	request->options = cli->words;
 	return 0;
@@ -115,7 +115,7 @@ static bool is_target(const struct request *request, const struct service *servi
 		return false;
 	if (backend->at.port == port || !request->everywhere)
 		return backend->at.port == port;
-	return !port || (!backend->at.port && service->at.port == port && service->port_end == port);
+	return !port || (!backend->at.port && ringlb_match_port(&service->match) == port);
 }
 
 #define for_each_target(item, request, service) \
@@ -162,6 +162,7 @@ static int add_backend(struct cli *cli, const struct edit *edit, struct config *
 			       service->name, endpoint_text(&backend.at).s);
 	if (service_has_room(service, &cli->err))
 		return -1;
+	service_follow_backend(service, &backend);
 	return change_backend(cli, request, service, service_add(service, &backend));
 }
 

@@ -141,7 +141,7 @@ static void print_why(const struct inquiry *inquiry)
 
 static int parse_client(struct words *words, struct endpoint *client)
 {
-	return parse_endpoint(words, PORT_REQUIRED, client, NULL);
+	return parse_endpoint(words, PORT_REQUIRED, client);
 }
 
 static int answer(struct inquiry *inquiry, bool explain)
@@ -150,10 +150,10 @@ static int answer(struct inquiry *inquiry, bool explain)
 	const struct service *service = inquiry->service;
 	struct cli *cli = inquiry->cli;
 
-	if (client->address.words != service->at.address.words)
+	if (client->address.words != service->match.addr.words)
 		return mistake(&cli->err, "client '%s' is %s, but service '%s' is %s; give a client of that family",
 			       endpoint_text(client).s, address_family_name(&client->address),
-			       service->name, address_family_name(&service->at.address));
+			       service->name, ringlb_is_ipv4(service->match.addr.words) ? "IPv4" : "IPv6");
 	if (client_lookup(cli->client, &inquiry->query, &inquiry->lookup, &cli->err))
 		return -1;
 	inquiry->fresh = somebody(&inquiry->lookup.chosen);
@@ -178,22 +178,47 @@ static int answer_lines(FILE *in, void *inquiry, struct error *err)
 	return lines_read(in, answer_line, inquiry, err);
 }
 
-static int parse_virtual_port(struct words *words, u16 *port)
+static int parse_destination(struct words *words, struct query *query)
 {
-	u32 number = 0;
+	static const char *const keywords[] = { "address", "port", "protocol", NULL };
+	struct endpoint vip = {};
+	u32 port = 0;
+	u64 seen = 0;
 
-	if (words_accept(words, "port") && parse_number(words, 1, UINT16_MAX, &number))
-		return -1;
-	*port = (u16)number;
-	return words_end(words);
+	while (words_peek(words)) {
+		int choice = words_choose_once(words, "a part of the destination", keywords, &seen);
+
+		if (choice < 0 || (choice == 0 && parse_endpoint(words, PORT_OPTIONAL, &vip)) ||
+		    (choice == 1 && parse_number(words, 1, UINT16_MAX, &port)) ||
+		    (choice == 2 && parse_protocol(words, &query->protocol)))
+			return -1;
+	}
+	query->virtual_address = vip.address;
+	query->virtual_port = (u16)port ?: vip.port;
+	return 0;
 }
 
-static int check_virtual_port(const struct service *service, u16 port, struct error *err)
+static int check_destination(const struct service *service, const struct query *query,
+			     struct error *err)
 {
-	if (!port || (port >= service->at.port && port <= service->port_end))
+	const struct address *vip = &query->virtual_address;
+	const struct ringlb_match *match = &service->match;
+	struct text stranger;
+
+	if (match->fwmark && service->options.hash == RINGLB_HASH_FLOW &&
+	    !(vip->words && query->virtual_port))
+		return mistake(err, "service '%s' hashes the address and port that the client asks for; add 'address VIP port N'",
+			       service->name);
+	if (query->virtual_port && !ringlb_match_has_port(match, query->virtual_port))
+		stranger = text_of("port '%u'", query->virtual_port);
+	else if (vip->words && !ringlb_match_has_addr(match, vip->word, vip->words))
+		stranger = text_of("address '%s'", address_text(vip).s);
+	else if (query->protocol && !ringlb_match_has_protocol(match, query->protocol))
+		stranger = text_of("protocol '%s'", protocol_name(query->protocol));
+	else
 		return 0;
-	return mistake(err, "port '%u' is not one of service '%s'; give one of %s", port,
-		       service->name, service_address_text(service).s);
+	return mistake(err, "%s is not one of service '%s'; give one of %s", stranger.s, service->name,
+		       match_text(match).s);
 }
 
 int cmd_lookup(struct cli *cli)
@@ -209,11 +234,11 @@ int cmd_lookup(struct cli *cli)
 		return -1;
 	many = words_accept(words, "-");
 	if ((!many && parse_client(words, &inquiry.query.client)) ||
-	    parse_virtual_port(words, &inquiry.query.virtual_port) || cli_read(cli, name, &snapshot))
+	    parse_destination(words, &inquiry.query) || cli_read(cli, name, &snapshot))
 		return -1;
 
 	inquiry.service = snapshot.config.services;
-	result = check_virtual_port(inquiry.service, inquiry.query.virtual_port, &cli->err) ?:
+	result = check_destination(inquiry.service, &inquiry.query, &cli->err) ?:
 		 many ? cli_read_file(cli, "-", answer_lines, &inquiry) : answer(&inquiry, true);
 	config_free(&snapshot.config);
 	return result;

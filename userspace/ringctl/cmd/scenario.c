@@ -51,14 +51,13 @@ static struct endpoint invented(u32 address)
 
 struct service *scenario_invent(struct config *config, u32 backends)
 {
+	struct endpoint vip = invented(INVENTED_VIP);
 	struct service service = {
 		.name = "simulation",
-		.protocol = IPPROTO_TCP,
-		.at = invented(INVENTED_VIP),
-		.port_end = INVENTED_PORT,
+		.match = match_of(IPPROTO_TCP, &vip.address, vip.port, vip.port),
 	};
 
-	options_init(&service.options, service.protocol);
+	options_init(&service.options, IPPROTO_TCP);
 	for (u32 i = 1; i <= backends; i++)
 		service_add(&service,
 			    &(struct backend){ .at = invented(INVENTED_NETWORK + i), .weight = 1 });
@@ -70,7 +69,7 @@ static int parse_step(struct words *words, enum keyword verb, struct script *scr
 	const char *next = words_peek(words);
 	struct step step = { .verb = verb };
 
-	if (next && strpbrk(next, ".:") && parse_endpoint(words, PORT_OPTIONAL, &step.at, NULL))
+	if (next && strpbrk(next, ".:") && parse_endpoint(words, PORT_OPTIONAL, &step.at))
 		return -1;
 	if (verb == KEY_WEIGHT && parse_number(words, 0, RINGLB_MAX_WEIGHT, &step.weight))
 		return -1;

@@ -78,11 +78,11 @@ static const struct backend *place(struct placer *placer, enum scheme scheme, u3
 
 static u32 key_point(const struct service *service, u32 key)
 {
-	struct endpoint client = { .address = service->at.address,
+	struct endpoint client = { .address = match_address(&service->match),
 				   .port = FIRST_PORT + key % CLIENT_PORTS };
 
 	client.address.word[client.address.words - 1] = htonl(FIRST_CLIENT + key);
-	return service_point(service, &client, service->at.port);
+	return service_point(service, &client, service_vip(service).port);
 }
 
 static struct balance measure(const struct placer *placer, enum scheme scheme, u32 keys)

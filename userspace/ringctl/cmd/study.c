@@ -145,10 +145,10 @@ static u32 xxhash_point(const struct service *service, const struct endpoint *cl
 
 	memcpy(key, client->address.word, words * sizeof(u32));
 	if (service->options.hash == RINGLB_HASH_FLOW) {
-		memcpy(key + used, service->at.address.word, words * sizeof(u32));
+		memcpy(key + used, service->match.addr.word, words * sizeof(u32));
 		used += words;
 		key[used++] = htonl((u32)client->port << 16 | port);
-		key[used++] = htonl(service->protocol);
+		key[used++] = htonl(service_protocol(service));
 	}
 	return (u32)XXH3_64bits_withSeed(key, used * sizeof(u32), service->options.seed);
 }
@@ -157,13 +157,13 @@ static u32 xxhash_point(const struct service *service, const struct endpoint *cl
 static double unevenness(const struct pattern *pattern, const struct size *size,
 			 u32 (*hash)(const struct service *, const struct endpoint *, u16))
 {
+	const struct endpoint vip = { { pattern->words, { htonl(0x20010db8) } }, 80 };
 	struct service service = {
-		.protocol = IPPROTO_TCP,
-		.at = { { pattern->words, { htonl(0x20010db8) } }, 80 },
+		.match = match_of(IPPROTO_TCP, &vip.address, vip.port, vip.port),
 		.options.hash = pattern->hash,
 	};
 	double expected = (double)size->count / BUCKETS, sum = 0;
-	struct endpoint client = service.at;
+	struct endpoint client = vip;
 
 	for (; service.options.seed < size->seeds; service.options.seed++) {
 		u32 buckets[BUCKETS] = {};
@@ -172,7 +172,7 @@ static double unevenness(const struct pattern *pattern, const struct size *size,
 			client.address.word[pattern->words - 1] =
 				htonl(0x0a000000 + key / pattern->ports * pattern->step);
 			client.port = 1024 + key % pattern->ports;
-			buckets[hash(&service, &client, service.at.port) >> (32 - BUCKET_BITS)]++;
+			buckets[hash(&service, &client, vip.port) >> (32 - BUCKET_BITS)]++;
 		}
 		for (int i = 0; i < BUCKETS; i++)
 			sum += pow(buckets[i] - expected, 2) / expected;

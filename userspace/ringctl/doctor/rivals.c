@@ -28,8 +28,11 @@ static bool scan_ipvs(char *line, u8 *protocol, struct endpoint *at)
 /* IPVS's port 0 is every port. */
 static bool takes(const struct service *service, u8 protocol, const struct endpoint *at)
 {
-	return service->protocol == protocol && !address_compare(&service->at.address, &at->address) &&
-	       (!at->port || (at->port >= service->at.port && at->port <= service->port_end));
+	const struct ringlb_match *match = &service->match;
+
+	return !match->fwmark && ringlb_match_has_protocol(match, protocol) &&
+	       ringlb_match_has_addr(match, at->address.word, at->address.words) &&
+	       (!at->port || ringlb_match_has_port(match, at->port));
 }
 
 static void report_ipvs(struct exam *exam, const struct service *service, u8 protocol,

@@ -12,7 +12,7 @@
 
 struct outlook service_outlook(const struct service *service)
 {
-	struct outlook outlook = { .one_way = service->protocol == IPPROTO_UDP };
+	struct outlook outlook = { .one_way = ringlb_match_protocol(&service->match) == IPPROTO_UDP };
 
 	for_each_backend(backend, service)
 		outlook.one_way &= !backend->status.reply_packets;
@@ -160,7 +160,7 @@ static void explain_direct_silence(struct exam *exam, const struct failing *f, c
 		  !ringlb_mode_is_tunnel(mode) ? "" : ringlb_mode_uses_udp(mode) ?
 		  "unwrap GUE with rp_filter off, " : "unwrap the tunnel with rp_filter off, ");
 	mend(&exam->findings, "ssh %s ip address add %s dev lo", address_text(&f->backend->at.address).s,
-	     address_text(&f->service->at.address).s);
+	     f->service->match.fwmark ? "VIP" : match_prefix_text(&f->service->match).s);
 }
 
 static void explain_nat_silence(struct exam *exam, const struct failing *f, const char *flows)

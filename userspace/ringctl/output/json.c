@@ -140,7 +140,9 @@ static void put_option(json_object *object, const struct service_option *option,
 	char words[RINGLB_MAX_CHECK];
 	FILE *out;
 
-	if ((option->zero && !value) || !option_fits(option, options)) {
+	/* With several protocols, the default idle-timeout goes by each flow's. */
+	if ((option->zero && !value) || (!value && option->attribute == RINGLB_A_SERVICE_IDLE_TIMEOUT) ||
+	    !option_fits(option, options)) {
 		put(object, key.s, NULL);
 	} else if (option->attribute == RINGLB_A_SERVICE_FASTPATH_MODE) {
 		put_flag(object, key.s, value == RINGLB_FASTPATH_ON);
@@ -159,14 +161,48 @@ static void put_option(json_object *object, const struct service_option *option,
 	}
 }
 
+static void put_ranges(json_object *array, const struct ringlb_match *match)
+{
+	for (unsigned int i = 0; i < match->range_count; i++) {
+		json_object *range = append(array, new_object());
+
+		put_count(range, "port", match->range[i].first);
+		put_count(range, "port_end", match->range[i].last);
+	}
+}
+
+/* 'port' and 'port_end' are those of the first range. */
+static void put_match(json_object *object, const struct ringlb_match *match)
+{
+	struct address address = match_address(match);
+	json_object *protocols;
+
+	put_text(object, "protocol", match_kind_text(match).s);
+	if (match->fwmark) {
+		put(object, "address", NULL);
+		put(object, "port", NULL);
+		put(object, "port_end", NULL);
+		put(object, "prefix_length", NULL);
+		put_count(object, "fwmark", match->fwmark);
+	} else {
+		put_endpoint(object, &(struct endpoint){ address, match->range[0].first });
+		put_count(object, "port_end", match->range[0].last);
+		put_count(object, "prefix_length", match_prefix_length(match));
+		put(object, "fwmark", NULL);
+	}
+	put_text(object, "family", ringlb_is_ipv4(address.words) ? "ipv4" : "ipv6");
+	protocols = put_array(object, "protocols");
+	for (unsigned int n = 0; ringlb_match_nth_protocol(match, n); n++)
+		append(protocols, new_string(protocol_name(ringlb_match_nth_protocol(match, n))));
+	put_ranges(put_array(object, "ports"), match);
+}
+
 json_object *service_json(const struct service *service)
 {
 	json_object *object = new_object();
 
 	put_text(object, "name", service->name);
-	put_text(object, "protocol", protocol_name(service->protocol));
-	put_endpoint(object, &service->at);
-	put_count(object, "port_end", service->port_end);
+	put_match(object, &service->match);
 	for_each_option(option)
 		put_option(object, option, &service->options);
 	return object;

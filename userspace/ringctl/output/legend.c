@@ -68,7 +68,7 @@ static void list_entries(struct legend *legend, const struct change *change)
 	double *before = mapping_shares(&mapping[BEFORE]), *after = mapping_shares(&mapping[AFTER]);
 	double *ideals = service_ideals(mapping[AFTER].service);
 
-	legend->port = change->before ? change->before->at.port : 0;
+	legend->port = change->before ? service_vip(change->before).port : 0;
 	for_each_pair(pair, change) {
 		legend->entries = grow(legend->entries, legend->count, sizeof(struct entry));
 		legend->entries[legend->count++] = (struct entry){

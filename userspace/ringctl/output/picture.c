@@ -16,8 +16,7 @@ static int draw_heading(FILE *out, const struct service *service, const struct l
 
 	svg_text(out, SVG_MARGIN, 34, SVG_TITLE, "%s", service->name);
 	if (!legend->compares)
-		svg_text(out, SVG_MARGIN, 56, "", "%s %s", protocol_name(service->protocol),
-			 service_address_text(service).s);
+		svg_text(out, SVG_MARGIN, 56, "", "%s", match_text(&service->match).s);
 	else if (!movement->moved)
 		svg_text(out, SVG_MARGIN, 56, "", "Nothing moves");
 	else

@@ -107,7 +107,7 @@ static void print_difference(const char *prefix, const char *before, const char 
 
 static struct text place_text(const struct service *service)
 {
-	return text_of("%s %s", protocol_name(service->protocol), service_address_text(service).s);
+	return match_text(&service->match);
 }
 
 static void print_service_changes(const struct service *before, const struct service *after)

@@ -131,6 +131,13 @@ void attempt_await(struct attempt *attempt, short events, event_callback_fn hand
 		attempt_end_errno(attempt, ENOMEM);
 }
 
+/* Of several, the one that most queries come by. */
+static u8 own_protocol(const struct service *service)
+{
+	return ringlb_match_protocol(&service->match) ?:
+	       (ringlb_match_has_protocol(&service->match, IPPROTO_UDP) ? IPPROTO_UDP : IPPROTO_TCP);
+}
+
 static int open_socket(struct attempt *attempt, struct client *client, struct error *err)
 {
 	int protocol = attempt->kind->protocol;
@@ -138,7 +145,7 @@ static int open_socket(struct attempt *attempt, struct client *client, struct er
 	attempt->socket = -1;
 	if (protocol == NO_SOCKET)
 		return 0;
-	attempt->protocol = protocol == AS_SERVICE ? attempt->service->protocol : protocol;
+	attempt->protocol = protocol == AS_SERVICE ? own_protocol(attempt->service) : protocol;
 	attempt->socket = path_open(client, attempt->service, attempt->backend, attempt->protocol,
 				    &attempt->to, err);
 	return attempt->socket < 0 ? -1 : 0;

@@ -28,6 +28,7 @@ struct path {
 	const struct backend *backend;
 	u8 protocol;
 	u16 port;
+	struct endpoint vip;
 	struct vrf vrf;
 };
 
@@ -89,7 +90,8 @@ static int find_vrf(struct path *path, struct error *err)
 
 u16 path_port(const struct service *service, const struct backend *backend)
 {
-	return service->options.check.port ?: backend->at.port ?: service->at.port;
+	return service->options.check.port ?: backend->at.port ?:
+	       (service->match.fwmark ? 0 : service_vip(service).port);
 }
 
 bool path_closes_cleanly(const struct service *service)
@@ -97,7 +99,7 @@ bool path_closes_cleanly(const struct service *service)
 	const struct check *check = &service->options.check;
 
 	return check->close == CHECK_CLOSE_CLEAN &&
-	       (check_is(check, KINDS_STREAM) || service->protocol == IPPROTO_TCP);
+	       (check_is(check, KINDS_STREAM) || ringlb_match_protocol(&service->match) == IPPROTO_TCP);
 }
 
 static int socket_for(int family, u8 protocol)
@@ -150,7 +152,7 @@ static int route_source(const struct path *path, const struct address *to,
 
 	if (descriptor < 0)
 		return -1;
-	if (socket_connect(descriptor, &(struct endpoint){ *to, path->service->at.port }))
+	if (socket_connect(descriptor, &(struct endpoint){ *to, path->vip.port }))
 		result = failure(err, is_shortage(errno) ? errno : EHOSTUNREACH,
 				 "no route to %s: %s", address_text(to).s, strerror(errno));
 	*source = socket_name(descriptor).address;
@@ -182,7 +184,7 @@ static bool may_be_source(const struct address *address, const struct address *v
 /* Replaces @source with one that suits the VIP, from the same VRF and if possible the same device. */
 static int other_source(const struct path *path, struct address *source, struct error *err)
 {
-	const struct address *vip = &path->service->at.address;
+	const struct address *vip = &path->vip.address;
 	const struct ifaddrs *list = host_addresses();
 	const char *device = "";
 	bool found = false;
@@ -213,7 +215,7 @@ static int other_source(const struct path *path, struct address *source, struct 
 
 static int choose_source(const struct path *path, struct address *source, struct error *err)
 {
-	const struct address *vip = &path->service->at.address;
+	const struct address *vip = &path->vip.address;
 
 	/* A socket cannot connect without a route, though the module then overrules it. */
 	if (route_source(path, vip, source, err))
@@ -234,7 +236,7 @@ static int pin(struct client *client, int descriptor, const struct path *path,
 	if (socket_bind(descriptor, source, err))
 		return -1;
 	query.client = socket_name(descriptor);
-	if (path->protocol != path->service->protocol)
+	if (path->protocol != service_protocol(path->service))
 		query.protocol = path->protocol;
 	return client_pin(client, &query, &path->backend->at, err);
 }
@@ -244,10 +246,14 @@ static enum approach approach_of(const struct path *path, const struct client *c
 	const struct service *service = path->service;
 	struct way way;
 
-	/* The direct modes carry only the service's own protocol and ports. */
+	/*
+	 * The direct modes carry only the service's own protocols and ports. Of a prefix or
+	 * a mark, no address is known to be one that the backend has.
+	 */
 	if (ringlb_mode_is_direct(service->options.mode))
-		return path->protocol == service->protocol && path->port >= service->at.port &&
-		       path->port <= service->port_end ? BY_VIP : PLAIN;
+		return !ringlb_match_is_wide(&service->match) &&
+		       ringlb_match_has_protocol(&service->match, path->protocol) &&
+		       ringlb_match_has_port(&service->match, path->port) ? BY_VIP : PLAIN;
 	if (service->options.snat != RINGLB_SNAT_RANGE)
 		return PLAIN;
 	way = routing_lookup(path->vrf, &service->options.snat_first, 0);
@@ -281,14 +287,14 @@ static int prepare(struct client *client, int descriptor, const struct path *pat
 int path_open(struct client *client, const struct service *service, const struct backend *backend,
 	      u8 protocol, struct endpoint *to, struct error *err)
 {
-	struct path path = { service, backend, protocol, path_port(service, backend) };
+	struct path path = { service, backend, protocol, path_port(service, backend), service_vip(service) };
 	enum approach approach;
 	int descriptor;
 
 	if (find_vrf(&path, err))
 		return -1;
 	approach = approach_of(&path, client);
-	to->address = approach == BY_VIP ? service->at.address : backend->at.address;
+	to->address = approach == BY_VIP ? path.vip.address : backend->at.address;
 	/* A raw IPv6 socket would take a port for a protocol. */
 	to->port = protocol == IPPROTO_ICMP ? 0 : path.port;
 	descriptor = socket_open(&path, &to->address, protocol, err);

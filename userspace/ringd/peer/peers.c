@@ -21,7 +21,7 @@ static size_t peer_count;
 
 static int parse_address(struct words *words, struct endpoint *at)
 {
-	if (parse_endpoint(words, PORT_OPTIONAL, at, NULL))
+	if (parse_endpoint(words, PORT_OPTIONAL, at))
 		return -1;
 	at->port = at->port ?: DEFAULT_PEER_PORT;
 	return 0;
