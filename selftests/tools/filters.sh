@@ -19,7 +19,7 @@ name_clients() {
 
 # only tcp|udp N: the usual service, whose new flows all go to backend N of two.
 only() {
-	lineup "$1" '' "1 weight $(($2 == 1))" "2 weight $(($2 == 2))"
+	lineup "$1" 'idle-timeout 3600000' "1 weight $(($2 == 1))" "2 weight $(($2 == 2))"
 }
 
 # lists 'PORT...' WORD...: the client ports of the flows that match.

@@ -60,7 +60,7 @@ sample_has() {
 
 it_gives_shares_and_clients() {
 	two_clients
-	name=dns address=$vip:53 service udp
+	name=dns address=$vip:53 service udp idle-timeout 3600000
 	act open other client udp "$vip:53" from "$second" count 5
 	json '[.services[] | .name, .flows, .connections_per_second, .handshake_seconds,
 		(.backends[] | .flow_share, .weight_share * 100)], (.clients | map("\(.address) \(.flows)") | join(" ")),
