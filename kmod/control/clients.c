@@ -64,7 +64,7 @@ int ringlb_nl_get_clients(struct sk_buff *skb, struct genl_info *info)
 		return err;
 	count.ranking = ringlb_ranking_new(atomic_read(&rn->entries));
 	if (!count.ranking)
-		return ringlb_fail(info->extack, -ENOMEM, "the kernel has no memory to count clients");
+		return ringlb_fail(info->extack, -ENOMEM, "the kernel has no memory for a count");
 
 	mutex_lock(&rn->lock);
 	more = rn->ready;

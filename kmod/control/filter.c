@@ -43,7 +43,7 @@ int ringlb_nl_get_filter(struct ringlb_filter *filter, const struct nlmsghdr *re
 	all_bits = filter->client.words * BITS_PER_TYPE(__be32);
 	filter->client_bits = ringlb_nl_get_uint(tb[RINGLB_A_FILTER_CLIENT_PREFIX], all_bits);
 	if (filter->client_bits > all_bits)
-		return ringlb_fail(extack, -EINVAL, "the client's prefix is longer than its address");
+		return ringlb_fail(extack, -EINVAL, "the prefix is longer than its address");
 	return 0;
 }
 
@@ -84,8 +84,9 @@ static const struct ringlb_lineup *match_ends(const struct ringlb_filter *filter
 	if (!has_client(filter, request) || !has_backend(filter, request, backend))
 		return NULL;
 	lineup = rcu_dereference(backend->service->lineup);
-	return lineup && (!filter->name[0] || !strcmp(filter->name, lineup->opts.name)) ? lineup :
-											  NULL;
+	if (lineup && filter->name[0] && strcmp(filter->name, lineup->opts.name))
+		return NULL;
+	return lineup;
 }
 
 /* Under RCU. The lineup of the flow's service if the flow matches, or else NULL. */

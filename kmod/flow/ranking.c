@@ -31,7 +31,8 @@ void ringlb_ranking_add(struct ringlb_ranking *ranking, const __be32 *client, un
 	struct ringlb_client *slot, *spare = NULL;
 
 	for (slot = first; slot < first + RINGLB_RANKING_WAYS; slot++) {
-		if (slot->addr.words == words && ringlb_words_equal(slot->addr.word, client, words)) {
+		if (slot->addr.words == words &&
+		    ringlb_words_equal(slot->addr.word, client, words)) {
 			slot->flows++;
 			slot->credit++;
 			return;

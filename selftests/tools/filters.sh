@@ -10,6 +10,8 @@
 # shellcheck source=../lib/test.sh
 source "$(dirname "$0")/../lib/test.sh"
 
+second='' third=''
+
 # Sets $second and $third, the other clients, and $pair, the prefix of the first two.
 name_clients() {
 	host second 1 3

@@ -9,6 +9,7 @@
 source "$(dirname "$0")/../lib/test.sh"
 
 TOP='ringctl -n lb top interval 300ms'
+second=''
 
 term() {
 	run tmux -u -f /dev/null -S "$SCRATCH/tmux" "$@"
