@@ -147,6 +147,7 @@ static const struct nla_policy pin_policy[] = {
 	[RINGLB_A_CLIENT_ADDR]	= POLICY_ADDR,
 	[RINGLB_A_CLIENT_PORT]	= { .type = NLA_U16 },
 	[RINGLB_A_VIRTUAL_PORT]	= { .type = NLA_U16 },
+	[RINGLB_A_VIRTUAL_ADDR]	= POLICY_ADDR,
 	[RINGLB_A_PROTOCOL]	= { .type = NLA_U8 },
 };
 

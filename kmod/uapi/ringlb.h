@@ -130,6 +130,7 @@
  *	backend that is checking is up. A report of checking sets only the REASON.
  *
  * RINGLB_CMD_PIN NAME BACKEND CLIENT_ADDR CLIENT_PORT [VIRTUAL_PORT] [PROTOCOL]
+ *		  [VIRTUAL_ADDR]
  *	Sends the next connection from that client to that backend, whatever
  *	its state, so that a check can take the path of real traffic. It is
  *	not counted as open. In NAT mode it needs SNAT_RANGE: the connection goes

@@ -398,7 +398,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [name, backend, client-addr, client-port, virtual-port, protocol]
+          attributes: [name, backend, client-addr, client-port, virtual-port, virtual-addr, protocol]
 
     - name: event
       doc: A change, a change of health or a finished drain.
