@@ -43,7 +43,7 @@ module_init(ringlb_init);
 module_exit(ringlb_exit);
 
 MODULE_LICENSE("GPL");
-MODULE_DESCRIPTION("TCP and UDP load balancing by consistent hashing");
+MODULE_DESCRIPTION("TCP, UDP and SCTP load balancing by consistent hashing");
 /* For ringlb-reload, which must know what a module can take before it loads it. */
 MODULE_INFO(protocol, __stringify(RINGLB_GENL_VERSION));
 MODULE_ALIAS_GENL_FAMILY(RINGLB_GENL_NAME);

@@ -175,6 +175,8 @@ int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineu
 		  nla_put_u32(skb, RINGLB_A_BACKEND_DEADLINE, time_left(member->deadline))) ||
 		 put_flag_if(skb, RINGLB_A_BACKEND_BACKUP, member->backup) ||
 		 put_flag_if(skb, RINGLB_A_BACKEND_LEAVING, member->leaving) ||
+		 (member->max_flows &&
+		  nla_put_u32(skb, RINGLB_A_BACKEND_MAX_FLOWS, member->max_flows)) ||
 		 put_health(skb, member) ||
 		 nla_put_u32(skb, RINGLB_A_BACKEND_WARMTH,
 			     ringlb_backend_warmth(lineup, member->backend)) ||

@@ -66,7 +66,7 @@ static bool same_settings(const struct ringlb_member *a,
 {
 	return a->port == b->port && a->weight == b->weight && a->draining == b->draining &&
 	       a->deadline == b->deadline && a->backup == b->backup && a->leaving == b->leaving &&
-	       !strcmp(a->identity, b->identity);
+	       a->max_flows == b->max_flows && !strcmp(a->identity, b->identity);
 }
 
 /* Before the backend is settled, while it still points to its old member. */

@@ -237,7 +237,7 @@ static int get_plain_request(struct genl_info *info, const struct ringlb_match *
 	struct ringlb_match match = { .addr = *backend };
 
 	if (!ringlb_match_add_protocol(&match, protocol) || !info->attrs[RINGLB_A_VIRTUAL_PORT])
-		return ringlb_fail(info->extack, -EINVAL, "the check needs a port of TCP or UDP");
+		return ringlb_fail(info->extack, -EINVAL, "the check needs a protocol and a port");
 	ringlb_match_add_ports(&match, 1, U16_MAX);
 	return ringlb_nl_get_request(info, &match, request);
 }

@@ -17,7 +17,7 @@ static int get_protocols(struct ringlb_match *match, struct nlattr **tb,
 
 	for (i = 0; i < nla_len(attr); i++)
 		if (!ringlb_match_add_protocol(match, protocols[i]))
-			return invalid("the protocol must be TCP or UDP");
+			return invalid("the protocol must be TCP, UDP or SCTP");
 	return 0;
 }
 

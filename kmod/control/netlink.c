@@ -31,6 +31,7 @@ static const struct nla_policy backend_policy[__RINGLB_A_BACKEND_COUNT] = {
 	[RINGLB_A_BACKEND_BACKUP]	= { .type = NLA_FLAG },
 	[RINGLB_A_BACKEND_LEAVING]	= { .type = NLA_FLAG },
 	[RINGLB_A_BACKEND_DELETED]	= { .type = NLA_FLAG },
+	[RINGLB_A_BACKEND_MAX_FLOWS]	= NLA_POLICY_FULL_RANGE(NLA_U32, &ringlb_flows_range),
 };
 
 static const struct nla_policy checked_backend_policy[__RINGLB_A_BACKEND_COUNT] = {

@@ -300,6 +300,7 @@ int ringlb_nl_get_member(struct ringlb_member *member, const struct ringlb_optio
 		return err;
 	get_state(member, tb);
 	member->backup = tb[RINGLB_A_BACKEND_BACKUP];
+	member->max_flows = ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_MAX_FLOWS], 0);
 	member->deleted = tb[RINGLB_A_BACKEND_DELETED];
 	member->weight = member->deleted ? 0 : ringlb_nl_get_uint(tb[RINGLB_A_BACKEND_WEIGHT], 1);
 	member->has_id = tb[RINGLB_A_BACKEND_ID];

@@ -58,14 +58,14 @@ int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_a
 	case RINGLB_SERVICE_PROBE_NEEDS_NAT:
 		return invalid("snat, exclusive-backends and adopt probe need mode nat");
 	case RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS:
-		return invalid("adopt probe needs a TCP service");
+		return invalid("adopt probe needs a TCP or SCTP service");
 	case RINGLB_SERVICE_PROBE_WITH_SNAT:
 		return invalid("adopt probe cannot find a flow whose source snat has rewritten");
 	case RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT:
 		return invalid("exclusive-backends cannot go with snat, which hides the client");
 	case RINGLB_SERVICE_RETRY_NEEDS_NAT:
 	case RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS:
-		return invalid("retry needs a TCP service in mode nat");
+		return invalid("retry needs a TCP or SCTP service in mode nat");
 	case RINGLB_SERVICE_ONE_PACKET_NEEDS_UDP:
 		return invalid("one-packet needs a service that takes UDP");
 	case RINGLB_SERVICE_HOST_BITS:
@@ -95,7 +95,7 @@ static int check_endpoint(const struct ringlb_options *opts, const struct ringlb
 	case RINGLB_BACKEND_PORT_AMBIGUOUS:
 		return invalid("exclusive-backends cannot go with a range collapsed to one port");
 	case RINGLB_BACKEND_LOOPBACK:
-		return invalid("loopback reaches only loopback; use this host's other addresses");
+		return invalid("a service on loopback reaches only backends on loopback");
 	}
 	return check_family(&member->addr, extack);
 }

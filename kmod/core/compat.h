@@ -4,6 +4,7 @@
 #define _RINGLB_COMPAT_H
 
 #include <linux/btf_ids.h>
+#include <linux/crc32.h>
 #include <net/genetlink.h>
 #include <net/inet_dscp.h>
 #include <net/route.h>
@@ -35,6 +36,13 @@ static inline void ringlb_flowi4_set_tos(struct flowi4 *fl, u8 tos)
 	fl->flowi4_tos = tos & IPTOS_RT_MASK;
 #endif
 }
+
+/* In older kernels, crc32c() is in a module of its own. */
+#ifdef RINGLB_HAVE_CRC32C_LE
+#define ringlb_crc32c(crc, bytes, len)	__crc32c_le(crc, (const void *)(bytes), len)
+#else
+#define ringlb_crc32c			crc32c
+#endif
 
 /* Older kernels test the commands' flag on multicast groups too. */
 #ifndef GENL_MCAST_CAP_NET_ADMIN

@@ -4,6 +4,7 @@
 #include "datapath/hop.h"
 #include "datapath/refuse.h"
 #include "packet/iprule.h"
+#include "packet/sctp.h"
 
 /* Returns the MTU to tell the sender, or 0 if the packet can go. */
 static unsigned int check_size(const struct ringlb_packet *pkt, struct ringlb_hop *hop)
@@ -42,6 +43,10 @@ static __always_inline unsigned int send_wrapped(struct ringlb_packet *pkt,
 {
 	int err;
 
+	/* A tunnel's offloads, and fragmentation, know only the Internet checksum. */
+	if (ringlb_is_sctp(pkt) && pkt->skb->ip_summed == CHECKSUM_PARTIAL &&
+	    skb_csum_hwoffload_help(pkt->skb, 0))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
 	skb_set_transport_header(pkt->skb, pkt->error ? pkt->icmp_offset : pkt->thoff);
 	err = ringlb_tunnel_wrap(pkt->rn->net, pkt->skb, &pkt->tuple, hop, hop->may_fragment);
 	if (err)
@@ -143,6 +148,8 @@ unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *bac
 {
 	struct ringlb_hop hop;
 
+	if (ringlb_is_sctp(pkt) && !ringlb_sctp_hide_addresses(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
 	ringlb_hop_init(&hop, backend, lineup);
 	if (unlikely(!pkt->vetted)) {
 		if (!route_and_vet(pkt, backend, lineup, &hop, flow))

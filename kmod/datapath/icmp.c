@@ -125,7 +125,7 @@ unsigned int ringlb_error_late(struct ringlb_packet *pkt)
 	bool leaves = pkt->state->hook == NF_INET_POST_ROUTING;
 	enum ringlb_kind kind = RINGLB_KEY_REQUEST;
 
-	if (!flow && leaves && !pkt->bridged) {
+	if (!flow && ringlb_leaves_for_backend(pkt) && !pkt->bridged) {
 		flow = ringlb_flow_reversed(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
 		kind = RINGLB_KEY_RETURN;
 	}

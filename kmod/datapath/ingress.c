@@ -33,7 +33,10 @@ static bool can_be_written(const struct sk_buff *skb)
 	       (!skb_cloned(skb) && !skb_is_nonlinear(skb) && skb_headroom(skb) >= NET_SKB_PAD);
 }
 
-/* LRO's aggregates cannot be cut up again, and a tunnel's have headers that are not counted. */
+/*
+ * LRO's aggregates cannot be cut up again, and a tunnel's have headers that are not counted.
+ * SCTP's must not even be pulled: each piece is one packet, and segmentation relies on that.
+ */
 static bool read_aggregate(const struct sk_buff *skb, struct ringlb_frame *frame)
 {
 	frame->segments = 1;
@@ -41,7 +44,8 @@ static bool read_aggregate(const struct sk_buff *skb, struct ringlb_frame *frame
 	if (!frame->segment_size)
 		return true;
 	frame->segments = ringlb_segments(skb);
-	return skb_shinfo(skb)->gso_type && !skb->encapsulation;
+	return skb_shinfo(skb)->gso_type && !skb->encapsulation &&
+	       frame->segment_size != GSO_BY_FRAGS;
 }
 
 /* Ours has the last priority, but another hook can have that too. */

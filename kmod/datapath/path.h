@@ -8,7 +8,7 @@
 
 #include "flow/open.h"
 #include "flow/track.h"
-#include "packet/packet.h"
+#include "packet/loopback.h"
 #include "shared/mode.h"
 
 /* What the configuration has that address of the packet for: RINGLB_ROLE_*. */
@@ -56,6 +56,13 @@ static inline struct ringlb_flow *ringlb_flow_reversed(struct ringlb_net *rn,
 
 	ringlb_tuple_reverse(&reversed, t);
 	return ringlb_flow_find(rn, &reversed, kind);
+}
+
+/* At LOCAL_IN too, a request gets a new source if its backend is on loopback. */
+static inline bool ringlb_leaves_for_backend(const struct ringlb_packet *pkt)
+{
+	return pkt->state->hook == NF_INET_POST_ROUTING ||
+	       ringlb_is_loopback4(ringlb_tuple_addr(&pkt->tuple, RINGLB_DST), pkt->tuple.words);
 }
 
 /* For the flow that this request begins, before a backend is chosen. */

@@ -78,6 +78,9 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 			      midstream ? RINGLB_ORIGIN_ADOPTED : RINGLB_ORIGIN_PLACED);
 	point = ringlb_point(lineup, &pkt->tuple);
 	o.backend = midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
+	/* Every backend is at its max-flows. */
+	if (!o.backend && !midstream && lineup->usable_weight)
+		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_SERVICE_FULL);
 	/* With every backend draining, "adopt pass" hands the service back. */
 	if (!o.backend && lineup->opts.adopt == RINGLB_ADOPT_PASS)
 		return NF_ACCEPT;
@@ -257,7 +260,7 @@ unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 	if (!flow)
 		return NF_ACCEPT;
 	ringlb_flow_sent(pkt->rn, flow);
-	if (pkt->state->hook == NF_INET_LOCAL_IN ||
+	if (!ringlb_leaves_for_backend(pkt) ||
 	    (unlikely(!ringlb_flow_is_open(flow)) &&
 	     ringlb_track_ends_leftover(pkt->rn, flow, &pkt->tcp, RINGLB_REQUEST)))
 		return NF_ACCEPT;

@@ -8,6 +8,8 @@ static bool is_worth_learning(const struct ringlb_packet *pkt, const struct ring
 	const struct dst_entry *dst = skb_dst(pkt->skb);
 	const struct net *net = pkt->rn->net;
 
+	if (ringlb_is_sctp(pkt))
+		return false;
 	if (lineup->opts.fastpath == RINGLB_FASTPATH_AUTO &&
 	    !ringlb_is_neutral(net, pkt->tuple.words))
 		return false;
@@ -66,7 +68,8 @@ bool ringlb_shortcut_is_taken(const struct ringlb_flow *flow, const struct ringl
 {
 	const struct net *net = flow->backend->host->rn->net;
 
-	if (!lineup || !ringlb_flow_is_fast(flow) || ringlb_ipsec_any(net))
+	if (!lineup || !ringlb_flow_is_fast(flow) || ringlb_flow_is_sctp(flow) ||
+	    ringlb_ipsec_any(net))
 		return false;
 	if (lineup->opts.fastpath != RINGLB_FASTPATH_AUTO)
 		return lineup->opts.fastpath == RINGLB_FASTPATH_ON;

@@ -73,3 +73,17 @@ struct ringlb_flow *ringlb_snat_open(const struct ringlb_packet *pkt, struct rin
 	dst_release(way.dst);
 	return flow;
 }
+
+/* For a backend in 127.0.0.0/8, whatever the service's snat; see packet/loopback.h. */
+struct ringlb_flow *ringlb_snat_open_loopback(const struct ringlb_packet *pkt,
+					      struct ringlb_opening *o)
+{
+	struct ringlb_pool pool = { .first = { RINGLB_LOOPBACK_CLIENT }, .addrs = 1 };
+	struct ringlb_flow *flow;
+
+	if (pkt->in && !ringlb_mode_is_direct(o->lineup->opts.mode))
+		o->snat = &pool;
+	flow = ringlb_flow_open(pkt->rn, o);
+	o->snat = NULL;
+	return flow;
+}

@@ -84,8 +84,8 @@ struct ringlb_key {
 };
 
 /*
- * One TCP sender. Updated without a lock. If two CPUs race, the values are stale
- * until a later segment brings them up to date.
+ * One TCP sender; for SCTP see association.c. Updated without a lock. If two CPUs
+ * race, the values are stale until a later segment brings them up to date.
  */
 struct ringlb_sender {
 	u32 end;	/* the next sequence number that it will send */
@@ -178,6 +178,11 @@ static inline struct ringlb_tuple *ringlb_flow_tuple(const struct ringlb_flow *f
 						     enum ringlb_kind kind)
 {
 	return &ringlb_flow_key(flow, kind)->tuple;
+}
+
+static inline bool ringlb_flow_is_sctp(const struct ringlb_flow *flow)
+{
+	return unlikely(ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol == IPPROTO_SCTP);
 }
 
 static inline struct ringlb_flow *ringlb_key_flow(const struct ringlb_key *key)

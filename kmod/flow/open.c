@@ -202,7 +202,7 @@ static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, 
 		flow_init_given(flow, o);
 	} else if (flow->is_connection) {
 		ringlb_track_start(flow->sender, o->seg, dir);
-		if (!direct && o->origin == RINGLB_ORIGIN_PLACED)
+		if (!direct && o->origin == RINGLB_ORIGIN_PLACED && !ringlb_flow_is_sctp(flow))
 			ringlb_evidence_start_clock(flow);
 		if (o->lineup->opts.retry && o->origin == RINGLB_ORIGIN_PLACED)
 			ringlb_retry_start(flow, o->seg, o->abandoned);

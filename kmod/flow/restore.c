@@ -5,6 +5,7 @@
 #include "flow/state.h"
 #include "packet/route.h"
 #include "shared/mode.h"
+#include "shared/rules.h"
 
 /* A record gives the port that packets go to, however the backend is spelled. */
 static struct ringlb_backend *find_backend(const struct ringlb_lineup *lineup,
@@ -107,6 +108,8 @@ static bool take_source(struct ringlb_opening *o, struct ringlb_pool *pool)
 	*pool = (struct ringlb_pool){ .addrs = 1, .port = record->source_port };
 	ringlb_words_copy(pool->first, record->source.word, t->words);
 	o->snat = pool;
+	if (ringlb_addr_is_loopback(&record->backend))
+		return ringlb_addr_is_loopback(&record->source);
 	return o->lineup->opts.snat != RINGLB_SNAT_OFF;
 }
 

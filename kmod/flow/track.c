@@ -3,7 +3,9 @@
  * TCP state. Every segment is forwarded, whatever its numbers. But only one that
  * follows on from what was seen may change the state, so that someone who does
  * not know the sequence numbers cannot end a flow. Any other segment is a stray.
+ * SCTP has tags in place of those numbers, but a new association begins as a connection does.
  */
+#include "flow/association.h"
 #include "flow/evidence.h"
 #include "flow/track.h"
 
@@ -94,6 +96,8 @@ bool ringlb_track_is_answer(const struct ringlb_flow *flow, const struct ringlb_
 {
 	const struct ringlb_sender *client = &flow->sender[RINGLB_REQUEST];
 
+	if (ringlb_flow_is_sctp(flow))
+		return ringlb_association_owns(flow, seg, RINGLB_REPLY);
 	return flow->is_connection && ((seg->flags & TCPHDR_ACK && seg->ack == client->end) ||
 				       (flow->is_adopted && seg->seq == client->ack));
 }
@@ -231,7 +235,7 @@ bool ringlb_track_is_client(struct ringlb_net *rn, struct ringlb_flow *flow)
 	return true;
 }
 
-void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
+static void track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 		      const struct ringlb_segment *seg, enum ringlb_dir dir)
 {
 	u32 learned, flags = ringlb_flow_flags(flow);
@@ -252,6 +256,34 @@ void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
 		ringlb_flow_update(rn, flow, learned, 0);
 }
 
+static noinline void track_sctp(struct ringlb_net *rn, struct ringlb_flow *flow,
+				const struct ringlb_segment *seg, enum ringlb_dir dir)
+{
+	bool init = ringlb_segment_is_syn(seg);
+
+	if (!init || !is_futile(flow, seg, dir, 0))
+		ringlb_flow_touch(flow);
+	if (init) {
+		if (dir == RINGLB_REQUEST && !flow->is_adopted &&
+		    !(ringlb_flow_flags(flow) & RINGLB_ANSWERED))
+			ringlb_track_start(flow->sender, seg, dir);
+		return;
+	}
+	if (flow->is_direct && lost_track(flow, seg, dir))
+		ringlb_track_start(flow->sender, seg, dir);
+	if (ringlb_association_track(rn, flow, seg, dir))
+		WRITE_ONCE(flow->strays, 0);
+}
+
+void ringlb_track_connection(struct ringlb_net *rn, struct ringlb_flow *flow,
+			     const struct ringlb_segment *seg, enum ringlb_dir dir)
+{
+	if (ringlb_flow_is_sctp(flow))
+		track_sctp(rn, flow, seg, dir);
+	else
+		track_tcp(rn, flow, seg, dir);
+}
+
 /* Is it at the client's last sequence number or just before, as a retransmission is? */
 static bool repeats(const struct ringlb_flow *flow, u32 seq)
 {
@@ -261,8 +293,11 @@ static bool repeats(const struct ringlb_flow *flow, u32 seq)
 /* Has the client sent the flow's first SYN again? */
 bool ringlb_track_repeats_syn(const struct ringlb_flow *flow, const struct ringlb_segment *seg)
 {
-	return ringlb_segment_is_syn(seg) && !flow->is_adopted &&
-	       !(ringlb_flow_flags(flow) & RINGLB_CONFIRMED) && repeats(flow, seg->seq + 1);
+	if (!ringlb_segment_is_syn(seg) || flow->is_adopted ||
+	    ringlb_flow_flags(flow) & RINGLB_CONFIRMED)
+		return false;
+	return ringlb_flow_is_sctp(flow) ? ringlb_association_owns(flow, seg, RINGLB_REQUEST) :
+					   repeats(flow, seg->seq + 1);
 }
 
 /*
@@ -320,6 +355,10 @@ bool ringlb_track_admits_reply(struct ringlb_net *rn, struct ringlb_flow *flow,
 {
 	if (!(READ_ONCE(flow->strays) & STRAY_SYN))
 		return true;
+	/* A backend accepts any INIT, so that does not show that the association is gone. */
+	if (ringlb_flow_is_sctp(flow))
+		return !(seg->flags & TCPHDR_RST) || !READ_ONCE(flow->backend->down) ||
+		       ringlb_association_owns(flow, seg, RINGLB_REPLY);
 	/* A refusal of a SYN has no sequence number of its own. */
 	if (seg->flags & TCPHDR_RST)
 		return seg->seq || !READ_ONCE(flow->backend->down);
@@ -347,7 +386,8 @@ bool ringlb_track_ends_leftover(struct ringlb_net *rn, struct ringlb_flow *flow,
 	/* A check is never open, and its requests are not tracked. It has one handshake. */
 	if (flags & RINGLB_PINNED && (dir == RINGLB_REPLY || !(flags & RINGLB_ANSWERED)))
 		return false;
-	if ((dir == RINGLB_REPLY ? seg->ack : seg->end) == flow->sender[RINGLB_REQUEST].end)
+	if (ringlb_flow_is_sctp(flow) ? ringlb_association_owns(flow, seg, dir) :
+	    (dir == RINGLB_REPLY ? seg->ack : seg->end) == flow->sender[RINGLB_REQUEST].end)
 		return false;
 	ringlb_flow_remove(rn, flow);
 	return true;

@@ -8,8 +8,8 @@
 
 void ringlb_track_start(struct ringlb_sender sender[2], const struct ringlb_segment *seg,
 			enum ringlb_dir dir);
-void ringlb_track_tcp(struct ringlb_net *rn, struct ringlb_flow *flow,
-		      const struct ringlb_segment *seg, enum ringlb_dir dir);
+void ringlb_track_connection(struct ringlb_net *rn, struct ringlb_flow *flow,
+			     const struct ringlb_segment *seg, enum ringlb_dir dir);
 bool ringlb_track_is_client(struct ringlb_net *rn, struct ringlb_flow *flow);
 bool ringlb_track_repeats_syn(const struct ringlb_flow *flow, const struct ringlb_segment *seg);
 bool ringlb_tcp_supersedes(struct ringlb_flow *flow, const struct ringlb_segment *seg);
@@ -45,7 +45,7 @@ static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_fl
 		ringlb_backend_account(flow->backend, dir, packets, bytes);
 	if (flow->is_connection) {
 		if (unlikely(!ringlb_track_next(flow, flags, seg, dir)))
-			ringlb_track_tcp(rn, flow, seg, dir);
+			ringlb_track_connection(rn, flow, seg, dir);
 		return;
 	}
 

@@ -6,6 +6,7 @@
 #include <net/netfilter/ipv6/nf_reject.h>
 
 #include "packet/answer.h"
+#include "packet/sctp.h"
 
 /* The route back to the sender, from the address that it sent to. */
 static struct dst_entry *route_back(const struct ringlb_packet *pkt)
@@ -38,6 +39,18 @@ bool ringlb_answer_route(struct ringlb_packet *pkt)
 	return skb_dst(skb);
 }
 
+static void answer_abort(const struct ringlb_packet *pkt)
+{
+	const struct ringlb_traffic traffic = {
+		.mark = pkt->skb->mark,
+		.vrf = l3mdev_master_ifindex_rcu(ringlb_packet_dev(pkt)),
+	};
+	struct ringlb_tuple back;
+
+	ringlb_tuple_reverse(&back, &pkt->tuple);
+	ringlb_reset_send(pkt->rn->net, &back, pkt->tcp.ack, pkt->tcp.seq, &traffic);
+}
+
 /* What a closed port would say. */
 void ringlb_answer_closed(struct ringlb_packet *pkt)
 {
@@ -47,7 +60,9 @@ void ringlb_answer_closed(struct ringlb_packet *pkt)
 	/* Told PRE_ROUTING, older kernels would replace the route with one outside the VRF. */
 	int hook = ringlb_is_local_out(pkt) ? NF_INET_LOCAL_OUT : NF_INET_LOCAL_IN;
 
-	if (tcp && ipv4)
+	if (ringlb_is_sctp(pkt))
+		answer_abort(pkt);
+	else if (tcp && ipv4)
 		nf_send_reset(state->net, state->sk, pkt->skb, hook);
 	else if (tcp)
 		nf_send_reset6(state->net, state->sk, pkt->skb, hook);
@@ -73,8 +88,7 @@ void ringlb_answer_too_big(struct ringlb_packet *pkt, u32 mtu)
 		icmpv6_send(pkt->skb, ICMPV6_PKT_TOOBIG, 0, mtu);
 }
 
-/* Returns the TCP checksum, given the sum of the TCP header that is already there. */
-static __sum16 push_ipv4(struct sk_buff *skb, const struct ringlb_tuple *t, __wsum sum)
+static void push_ipv4(struct sk_buff *skb, const struct ringlb_tuple *t)
 {
 	struct iphdr *ip = skb_push(skb, sizeof(*ip));
 
@@ -84,41 +98,32 @@ static __sum16 push_ipv4(struct sk_buff *skb, const struct ringlb_tuple *t, __ws
 		.tot_len = htons(skb->len),
 		.frag_off = htons(IP_DF),
 		.ttl = IPDEFTTL,
-		.protocol = IPPROTO_TCP,
+		.protocol = t->protocol,
 	};
 	ip->saddr = t->addr[0];
 	ip->daddr = t->addr[1];
 	ip_send_check(ip);
-	skb->protocol = htons(ETH_P_IP);
-	return csum_tcpudp_magic(ip->saddr, ip->daddr, sizeof(struct tcphdr), IPPROTO_TCP, sum);
 }
 
-static __sum16 push_ipv6(struct sk_buff *skb, const struct ringlb_tuple *t, __wsum sum)
+static void push_ipv6(struct sk_buff *skb, const struct ringlb_tuple *t)
 {
 	struct ipv6hdr *ip6 = skb_push(skb, sizeof(*ip6));
 
 	ip6_flow_hdr(ip6, 0, 0);
-	ip6->payload_len = htons(sizeof(struct tcphdr));
-	ip6->nexthdr = IPPROTO_TCP;
+	ip6->payload_len = htons(skb->len - sizeof(*ip6));
+	ip6->nexthdr = t->protocol;
 	ip6->hop_limit = IPV6_DEFAULT_HOPLIMIT;
 	ip6->saddr = *ringlb_in6(ringlb_tuple_addr(t, RINGLB_SRC));
 	ip6->daddr = *ringlb_in6(ringlb_tuple_addr(t, RINGLB_DST));
 	IP6CB(skb)->nhoff = offsetof(struct ipv6hdr, nexthdr);
-	skb->protocol = htons(ETH_P_IPV6);
-	return csum_ipv6_magic(&ip6->saddr, &ip6->daddr, sizeof(struct tcphdr), IPPROTO_TCP, sum);
 }
 
-/* A TCP reset that answers no packet, or NULL. It has no route yet. */
-struct sk_buff *ringlb_reset_make(const struct ringlb_tuple *t, u32 seq, u32 ack, u32 mark)
+static void push_reset(struct sk_buff *skb, const struct ringlb_tuple *t, u32 seq, u32 ack)
 {
-	struct sk_buff *skb = alloc_skb(MAX_TCP_HEADER, GFP_ATOMIC | __GFP_NOWARN);
-	struct tcphdr *th;
+	const __be32 *saddr = t->addr, *daddr = t->addr + t->words;
+	struct tcphdr *th = skb_push(skb, sizeof(*th));
 	__wsum sum;
 
-	if (!skb)
-		return NULL;
-	skb_reserve(skb, MAX_TCP_HEADER);
-	th = skb_push(skb, sizeof(*th));
 	*th = (struct tcphdr){
 		.source = t->port[RINGLB_SRC],
 		.dest = t->port[RINGLB_DST],
@@ -128,10 +133,33 @@ struct sk_buff *ringlb_reset_make(const struct ringlb_tuple *t, u32 seq, u32 ack
 		.rst = 1,
 		.ack = 1,
 	};
-	skb_reset_transport_header(skb);
 	sum = csum_partial(th, sizeof(*th), 0);
-	th->check = ringlb_is_ipv4(t->words) ? push_ipv4(skb, t, sum) : push_ipv6(skb, t, sum);
+	if (ringlb_is_ipv4(t->words))
+		th->check = csum_tcpudp_magic(*saddr, *daddr, sizeof(*th), IPPROTO_TCP, sum);
+	else
+		th->check = csum_ipv6_magic(ringlb_in6(saddr), ringlb_in6(daddr), sizeof(*th),
+					    IPPROTO_TCP, sum);
+}
+
+/* A TCP reset or an SCTP ABORT, with a segment's numbers; or NULL. It has no route yet. */
+struct sk_buff *ringlb_reset_make(const struct ringlb_tuple *t, u32 seq, u32 ack, u32 mark)
+{
+	struct sk_buff *skb = alloc_skb(MAX_TCP_HEADER, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!skb)
+		return NULL;
+	skb_reserve(skb, MAX_TCP_HEADER);
+	if (t->protocol == IPPROTO_SCTP)
+		ringlb_sctp_push_abort(skb, t, seq, ack);
+	else
+		push_reset(skb, t, seq, ack);
+	skb_reset_transport_header(skb);
+	if (ringlb_is_ipv4(t->words))
+		push_ipv4(skb, t);
+	else
+		push_ipv6(skb, t);
 	skb_reset_network_header(skb);
+	skb->protocol = ringlb_ethertype(t->words);
 	skb->mark = mark;
 	return skb;
 }

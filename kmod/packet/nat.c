@@ -3,8 +3,10 @@
 
 #include "packet/iprule.h"
 #include "packet/ipsec.h"
+#include "packet/loopback.h"
 #include "packet/nat.h"
 #include "packet/rewrite.h"
+#include "packet/source.h"
 
 static __always_inline bool rewrite(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 				    enum ringlb_side first)
@@ -59,10 +61,39 @@ static __always_inline unsigned int rewrite_incoming(struct ringlb_packet *pkt,
 	return rewrite(pkt, to, first) ? NF_ACCEPT : ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_MEMORY);
 }
 
+/* Does the packet cross between a backend on loopback and another host? @to is a REPLY key. */
+static __always_inline bool crosses_loopback(const struct ringlb_packet *pkt,
+					     const struct ringlb_tuple *to, enum ringlb_side first)
+{
+	const __be32 *daddr = ringlb_tuple_addr(&pkt->tuple, RINGLB_DST);
+
+	if (!ringlb_is_loopback(to->addr, to->words))
+		return false;
+	/* What came for a loopback address stays a martian, even if that is a VIP. */
+	if (first == RINGLB_DST)
+		return pkt->in && !ringlb_is_loopback(daddr, to->words);
+	return !pkt->in && ringlb_is_ipv4(to->words) && *daddr == RINGLB_LOOPBACK_CLIENT;
+}
+
+static noinline unsigned int cross_loopback(struct ringlb_packet *pkt,
+					    const struct ringlb_tuple *to, enum ringlb_side first)
+{
+	bool routed;
+
+	if (!ringlb_source_is_valid(pkt))
+		return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
+	if (rewrite_incoming(pkt, to, first) != NF_ACCEPT)
+		return NF_DROP;
+	routed = pkt->in ? ringlb_loopback_route_in(pkt) : ringlb_loopback_route_out(pkt);
+	return routed ? NF_ACCEPT : ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
+}
+
 /* Before routing, or with a route that no longer fits. */
 unsigned int ringlb_nat_early(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			      enum ringlb_side first)
 {
+	if (crosses_loopback(pkt, to, first))
+		return cross_loopback(pkt, to, first);
 	if (rewrite_incoming(pkt, to, first) != NF_ACCEPT)
 		return NF_DROP;
 

@@ -79,7 +79,7 @@ static __always_inline __be32 *ringlb_skb_addr(const struct sk_buff *skb,
 	return ringlb_ip_addrs(skb_network_header(skb), words) + side * words;
 }
 
-/* TCP or UDP, in one piece, so that its own addresses say whose it is. */
+/* TCP, UDP or SCTP, in one piece, so that its own addresses say whose it is. */
 static __always_inline bool ringlb_is_plain(const struct sk_buff *skb,
 					    unsigned int words)
 {
@@ -145,6 +145,11 @@ static inline bool ringlb_is_midstream(const struct ringlb_packet *pkt)
 {
 	return ringlb_protocol_has_connections(pkt->tuple.protocol) &&
 	       !ringlb_segment_is_syn(&pkt->tcp);
+}
+
+static inline bool ringlb_is_sctp(const struct ringlb_packet *pkt)
+{
+	return unlikely(pkt->tuple.protocol == IPPROTO_SCTP);
 }
 
 static inline bool ringlb_is_local_out(const struct ringlb_packet *pkt)

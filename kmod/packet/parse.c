@@ -7,6 +7,7 @@
 #include <net/netfilter/ipv6/nf_defrag_ipv6.h>
 
 #include "packet/parse.h"
+#include "packet/sctp.h"
 
 #define ND_OPTION_UNIT	8	/* bytes */
 
@@ -26,6 +27,13 @@ static bool parse_ports(struct ringlb_packet *pkt, enum ringlb_side first)
 bool ringlb_parse_malformed(struct ringlb_packet *pkt)
 {
 	pkt->malformed = true;
+	return parse_ports(pkt, RINGLB_SRC);
+}
+
+bool ringlb_parse_sctp(struct ringlb_packet *pkt)
+{
+	if (!ringlb_sctp_read(&pkt->tcp, pkt->skb, pkt->thoff))
+		return ringlb_parse_malformed(pkt);
 	return parse_ports(pkt, RINGLB_SRC);
 }
 

@@ -7,6 +7,7 @@
 
 bool ringlb_parse(struct ringlb_packet *pkt, unsigned int words);
 bool ringlb_parse_malformed(struct ringlb_packet *pkt);
+bool ringlb_parse_sctp(struct ringlb_packet *pkt);
 bool ringlb_parse_error(struct ringlb_packet *pkt, unsigned int words);
 unsigned int ringlb_reassemble(struct ringlb_packet *pkt, unsigned int words);
 
@@ -93,7 +94,7 @@ static __always_inline bool __ringlb_parse(struct ringlb_packet *pkt, unsigned i
 		return ringlb_parse_tcp(pkt);
 	if (pkt->tuple.protocol == IPPROTO_UDP)
 		return ringlb_parse_udp(pkt);
-	return ringlb_parse_error(pkt, words);
+	return ringlb_is_sctp(pkt) ? ringlb_parse_sctp(pkt) : ringlb_parse_error(pkt, words);
 }
 
 #endif /* _RINGLB_PARSE_H */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rewriting ICMP errors, which are too rare to be inline in rewrite.h. */
+/* Rewriting ICMP errors and SCTP, which are too rare to be inline in rewrite.h. */
 #include <linux/icmp.h>
 #include <net/ip6_checksum.h>
 
 #include "packet/rewrite.h"
+#include "packet/sctp.h"
 
 /* Over the whole message, so it is 0 if the checksum in it is right. */
 static __sum16 error_checksum(const struct ringlb_packet *pkt)
@@ -42,7 +43,8 @@ void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *
 	diff = ringlb_rewrite_ip(icmp + 1, daddr, saddr, to->words);
 	diff = csum_add(diff, ringlb_rewrite_ports(data + pkt->thoff, to->port[first ^ 1],
 						   to->port[first]));
-	if (check + sizeof(__sum16) <= pkt->skb->len)
+	/* A CRC cannot be mended in part of a packet, and nobody checks a quoted one. */
+	if (!ringlb_is_sctp(pkt) && check + sizeof(__sum16) <= pkt->skb->len)
 		ringlb_adjust_checksum((__sum16 *)(data + check), to->protocol, diff);
 
 	if (to->kind == RINGLB_KEY_RETURN ||
@@ -53,4 +55,17 @@ void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *
 	icmp->checksum = 0;
 	icmp->checksum = error_checksum(pkt);
 	pkt->skb->ip_summed = CHECKSUM_NONE;
+}
+
+/* As ringlb_rewrite(). */
+bool ringlb_rewrite_sctp(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
+			 enum ringlb_side first)
+{
+	if (!ringlb_sctp_hide_addresses(pkt) ||
+	    !ringlb_sctp_set_ports(pkt, to->port[first], to->port[first ^ 1]))
+		return false;
+	skb_forward_csum(pkt->skb);
+	ringlb_rewrite_ip(pkt->skb->data, ringlb_tuple_addr(to, first),
+			  ringlb_tuple_addr(to, first ^ 1), to->words);
+	return true;
 }

@@ -8,6 +8,8 @@
 bool ringlb_error_is_intact(const struct ringlb_packet *pkt);
 void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			  enum ringlb_side first);
+bool ringlb_rewrite_sctp(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
+			 enum ringlb_side first);
 
 /* Returns by how much the sum of the field has grown. */
 static __always_inline __wsum ringlb_replace_words(__be32 *field, const __be32 *to,
@@ -100,6 +102,8 @@ static __always_inline bool ringlb_rewrite(struct ringlb_packet *pkt,
 	unsigned int len = pkt->thoff + ringlb_checksum_offset(pkt->tuple.protocol) +
 			   sizeof(__sum16);
 
+	if (ringlb_is_sctp(pkt) && !pkt->error)
+		return ringlb_rewrite_sctp(pkt, to, first);
 	if (ringlb_make_writable(pkt->skb, unlikely(pkt->error) ? pkt->skb->len : len))
 		return false;
 	/* The device's sum is of the old bytes; forwarding discards it anyway. */

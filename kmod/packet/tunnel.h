@@ -46,11 +46,12 @@ static inline enum ringlb_counter ringlb_tunnel_failure(int err)
 	return err == -EMSGSIZE ? RINGLB_COUNT_DROP_TOO_BIG : RINGLB_COUNT_DROP_NO_MEMORY;
 }
 
-/* Could its length, once wrapped, overflow the outer headers' 16 bits? */
+/* Could its length, once wrapped, overflow the outer headers' 16 bits? Or is it SCTP? */
 static inline bool ringlb_tunnel_must_segment(const struct sk_buff *skb)
 {
-	return skb->len > U16_MAX - sizeof(struct ipv6hdr) - RINGLB_GUE_HLEN && skb_is_gso(skb) &&
-	       !skb->encapsulation;
+	return skb_is_gso(skb) && !skb->encapsulation &&
+	       (skb->len > U16_MAX - sizeof(struct ipv6hdr) - RINGLB_GUE_HLEN ||
+		skb_is_gso_sctp(skb));
 }
 
 static inline unsigned int ringlb_tunnel_overhead(const struct ringlb_hop *hop)

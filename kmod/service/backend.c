@@ -5,6 +5,7 @@
 #include "service/memory.h"
 #include "service/routes.h"
 #include "service/trunk.h"
+#include "shared/rules.h"
 #include "shared/succession.h"
 
 /* A batch stays whole for its last backend, so a larger one could waste more memory. */
@@ -174,6 +175,8 @@ static void inherit_settings(const struct ringlb_lineup *lineup, struct ringlb_m
 		member->backup |= running->backup;
 		member->leaving |= running->leaving && (member->draining || !member->state_given);
 	}
+	if (lineup->revision < RINGLB_REVISION_CAPS)
+		member->max_flows = member->max_flows ?: running->max_flows;
 	drain = ringlb_inherit_drain(drain_of(member), drain_of(running));
 	member->draining = drain.draining;
 	member->deadline = drain.deadline;
@@ -287,13 +290,14 @@ void ringlb_backend_delete(struct ringlb_backend *backend)
 	rb_erase(&backend->node, &backend->service->backends);
 }
 
-static u32 backend_roles(const struct ringlb_options *opts)
+static u32 backend_roles(const struct ringlb_options *opts, const struct ringlb_addr *addr)
 {
 	u32 roles = RINGLB_ROLE_BACKEND;
 
 	if (ringlb_mode_is_direct(opts->mode))
 		return ringlb_mode_is_tunnel(opts->mode) ? RINGLB_ROLE_TUNNEL : 0;
-	if (opts->snat != RINGLB_SNAT_OFF || opts->mark || opts->fastpath == RINGLB_FASTPATH_ON)
+	if (opts->snat != RINGLB_SNAT_OFF || opts->mark || opts->fastpath == RINGLB_FASTPATH_ON ||
+	    ringlb_addr_is_loopback(addr))
 		roles |= RINGLB_ROLE_WATCHED;
 	if (opts->fastpath != RINGLB_FASTPATH_OFF)
 		roles |= RINGLB_ROLE_FAST;
@@ -320,7 +324,7 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 	struct ringlb_backend *backend = member->backend;
 	const struct ringlb_member *old = backend->member;
 
-	ringlb_host_add_roles(backend->host, backend_roles(&lineup->opts));
+	ringlb_host_add_roles(backend->host, backend_roles(&lineup->opts, &backend->addr));
 	if (backend->port != member->port)
 		respell(backend, member->port);
 	if (ringlb_mode_is_direct(lineup->opts.mode)) {

@@ -165,7 +165,9 @@ static void find_usable(struct ringlb_lineup *lineup, const struct ringlb_lineup
 	lineup->tier = ringlb_serving_tier(&census, lineup->opts.all_down,
 					   old ? old->tier : (struct ringlb_tier){});
 
+	lineup->heeds_load = lineup->opts.bound;
 	ringlb_for_each_member(member, lineup) {
+		lineup->heeds_load |= !!member->max_flows;
 		member->usable = ringlb_is_usable(ringlb_member_standing(member), lineup->tier);
 		if (member->usable)
 			lineup->usable_weight += member->weight;

@@ -27,7 +27,7 @@ enum ringlb_role {
 	RINGLB_ROLE_VIP		= BIT(0),
 	RINGLB_ROLE_DIRECT_VIP	= BIT(1),
 	RINGLB_ROLE_BACKEND	= BIT(2),
-	/* Both hooks must see both directions: snat, mark or "fastpath on". */
+	/* Both hooks must see both directions: snat, mark, "fastpath on" or loopback. */
 	RINGLB_ROLE_WATCHED	= BIT(3),
 	RINGLB_ROLE_TUNNEL	= BIT(4),
 	RINGLB_ROLE_FAST	= BIT(5),	/* a NAT backend of a service with a fast path */

@@ -99,6 +99,11 @@ static bool at_bound(const struct ringlb_lineup *lineup,
 	       all * member->weight * lineup->opts.bound;
 }
 
+static bool at_cap(const struct ringlb_member *member)
+{
+	return member->max_flows && atomic_read(&member->backend->open) >= member->max_flows;
+}
+
 static enum ringlb_verdict why_unusable(const struct ringlb_member *member)
 {
 	if (member->draining)
@@ -114,6 +119,8 @@ enum ringlb_verdict ringlb_verdict(const struct ringlb_lineup *lineup,
 {
 	if (!member->usable)
 		return why_unusable(member);
+	if (at_cap(member))
+		return RINGLB_VERDICT_FULL;
 	if (too_cold(lineup, member, point))
 		return RINGLB_VERDICT_WARMING;
 	if (at_bound(lineup, member))
@@ -122,9 +129,9 @@ enum ringlb_verdict ringlb_verdict(const struct ringlb_lineup *lineup,
 }
 
 /*
- * The backend for a new flow, or NULL if none is usable. Someone is always
- * under the bound, but may be too cold: then the bound gives way, and last of
- * all the slow start.
+ * The backend for a new flow, or NULL if none is usable and under its max-flows.
+ * Someone is always under the bound, but may be too cold or at that cap: then the
+ * bound gives way, and last of all the slow start.
  */
 const struct ringlb_member *ringlb_choose(const struct ringlb_lineup *lineup,
 					  u32 point, bool *overflow)
@@ -144,7 +151,7 @@ const struct ringlb_member *ringlb_choose(const struct ringlb_lineup *lineup,
 			*overflow = full;
 			return member;
 		}
-		if (verdict == RINGLB_VERDICT_FULL && !full)
+		if (verdict == RINGLB_VERDICT_FULL && !full && !at_cap(member))
 			full = member;
 		if (verdict == RINGLB_VERDICT_WARMING && !cold)
 			cold = member;
@@ -166,7 +173,7 @@ static noinline struct ringlb_backend *place_by_walk(const struct ringlb_lineup 
 	struct ringlb_backend *backend;
 	bool overflow;
 
-	if (!lineup->opts.bound)
+	if (!lineup->heeds_load)
 		return open_on(ringlb_choose(lineup, point, &overflow));
 
 	spin_lock(&service->bound_lock);
@@ -183,7 +190,7 @@ struct ringlb_backend *ringlb_place(const struct ringlb_lineup *lineup, u32 poin
 	const struct ringlb_member *owner;
 
 	/* Mostly no rule applies, and the walk would end at its first step. */
-	if (likely(ring->count && !lineup->opts.bound)) {
+	if (likely(ring->count && !lineup->heeds_load)) {
 		owner = &lineup->members[ring->owner[ringlb_ring_find(ring, point)]];
 		if (likely(owner->usable && !READ_ONCE(owner->backend->warming)))
 			return open_on(owner);
@@ -247,7 +254,7 @@ unsigned int ringlb_adopters(const struct ringlb_lineup *lineup, u32 point,
 /*
  * The usable backend that follows @backend in the preference list, which goes round at its
  * end; or NULL. @untried says whether a flow that has moved @moves times has yet to meet it.
- * Load and warmth do not count: a backend that has crashed is the only one under its bound.
+ * Warmth and the bound do not count: a backend that has crashed is the only one under that.
  */
 struct ringlb_backend *ringlb_place_after(const struct ringlb_lineup *lineup, u32 point,
 					  const struct ringlb_backend *backend, u32 moves,
@@ -265,7 +272,7 @@ struct ringlb_backend *ringlb_place_after(const struct ringlb_lineup *lineup, u3
 		passed |= member->backend == backend;
 		for (i = 0; i < n && before[i] != member->backend; i++)
 			;
-		if (i < n || !member->usable || member->backend == backend)
+		if (i < n || !member->usable || member->backend == backend || at_cap(member))
 			continue;
 		if (passed)
 			return member->backend;

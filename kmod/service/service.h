@@ -19,6 +19,8 @@
 
 /* Clients of an earlier revision know nothing of backups, checking or leaving. */
 #define RINGLB_REVISION_TIERS	3
+/* And nothing of a backend's max-flows. */
+#define RINGLB_REVISION_CAPS	4
 
 struct ringlb_backend;
 
@@ -40,6 +42,7 @@ struct ringlb_member {
 	bool health_given;	/* likewise */
 	enum ringlb_health health;
 	u32 epoch;		/* not 0 just while it is checking */
+	u32 max_flows;		/* 0 for no limit */
 	u64 deadline;		/* jiffies; 0 if it has none */
 	struct ringlb_addr addr;
 	char identity[RINGLB_ID_SIZE];
@@ -68,6 +71,7 @@ struct ringlb_lineup {
 	struct ringlb_words check;
 	struct ringlb_words check_more;	/* what older clients cannot read */
 	bool leaving;			/* is deleted with its last backend */
+	bool heeds_load;		/* it has a bound, or a member with max_flows */
 
 	bool partial;			/* staged: running backends that it lacks stay */
 	u8 revision;			/* of the client that staged it */

@@ -38,7 +38,7 @@
 	  .former = RINGLB_A_SERVICE_FASTPATH, .former_max = RINGLB_FASTPATH_ON) \
 	X(IDLE_TIMEOUT, 1, u32, idle_ms, 32, 1, RINGLB_MAX_DURATION, \
 	  ringlb_protocol_idle_ms(protocol), \
-	  "idle-timeout", "DURATION", "forget an idle flow (TCP 3h, UDP 60s)", \
+	  "idle-timeout", "DURATION", "forget an idle flow (TCP and SCTP 3h, UDP 60s)", \
 	  .type = OPTION_DURATION) \
 	X(SNAT, 1, enum ringlb_snat, snat, 8, 0, RINGLB_SNAT_RANGE, RINGLB_SNAT_OFF, \
 	  "snat", "off|hairpin|masquerade|ADDR[-ADDR]", "also rewrite the source (off)", \

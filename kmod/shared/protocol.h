@@ -20,6 +20,7 @@ struct ringlb_protocol {
 static const struct ringlb_protocol ringlb_protocols[] = {
 	{ IPPROTO_TCP, true, RINGLB_DEFAULT_TCP_IDLE, "tcp" },
 	{ IPPROTO_UDP, false, RINGLB_DEFAULT_UDP_IDLE, "udp" },
+	{ IPPROTO_SCTP, true, RINGLB_DEFAULT_TCP_IDLE, "sctp" },
 };
 
 /* NULL if ringlb does not balance it. */

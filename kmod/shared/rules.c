@@ -114,7 +114,7 @@ enum ringlb_backend_fault ringlb_backend_fault(const struct ringlb_options *opts
 		return RINGLB_BACKEND_PORT_NEEDS_NAT;
 	if (port && opts->exclusive && !only_port)
 		return RINGLB_BACKEND_PORT_AMBIGUOUS;
-	if (ringlb_addr_is_loopback(addr) != ringlb_addr_is_loopback(&opts->match.addr))
+	if (!ringlb_addr_is_loopback(addr) && ringlb_addr_is_loopback(&opts->match.addr))
 		return RINGLB_BACKEND_LOOPBACK;
 	return RINGLB_BACKEND_VALID;
 }

@@ -255,7 +255,7 @@ enum ringlb_attr {
 	RINGLB_A_PARTIAL,		/* flag */
 	RINGLB_A_PAD,
 	RINGLB_A_SHARE,			/* u64, of 2^32 points */
-	RINGLB_A_PROTOCOL,		/* u8, IPPROTO_TCP or IPPROTO_UDP */
+	RINGLB_A_PROTOCOL,		/* u8, IPPROTO_TCP, _UDP or _SCTP */
 	RINGLB_A_FILTER,		/* nest */
 	RINGLB_A_ENDED,			/* u32 */
 	RINGLB_A_CLIENTS,		/* tally, repeated */
@@ -294,7 +294,7 @@ enum ringlb_service_attr {
 	RINGLB_A_SERVICE_UNSPEC,
 	RINGLB_A_SERVICE_PAD,
 	RINGLB_A_SERVICE_NAME,		/* string */
-	RINGLB_A_SERVICE_PROTOCOL,	/* u8, IPPROTO_TCP or IPPROTO_UDP */
+	RINGLB_A_SERVICE_PROTOCOL,	/* u8, IPPROTO_TCP, _UDP or _SCTP */
 	RINGLB_A_SERVICE_ADDR,		/* address */
 	RINGLB_A_SERVICE_PORT,		/* u16, from 1 */
 	RINGLB_A_SERVICE_PORT_END,	/* u16; PORT */
@@ -386,6 +386,8 @@ enum ringlb_backend_attr {
 	RINGLB_A_BACKEND_FAILURE,	/* u8, the last, unless a new flow was answered since */
 	RINGLB_A_BACKEND_FAILURE_AGE,	/* u32, up to RINGLB_FAILURE_LASTS */
 	RINGLB_A_BACKEND_FAILURE_IFINDEX,/* u32, by which that flow came; 0, from this host */
+	/* In both directions again: */
+	RINGLB_A_BACKEND_MAX_FLOWS,	/* u32, open flows, of revision 4; 0, no limit */
 	__RINGLB_A_BACKEND_COUNT
 };
 

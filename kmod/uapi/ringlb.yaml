@@ -6,7 +6,7 @@ uapi-header: linux/ringlb.h
 version: 4
 kernel-policy: per-op
 doc: |
-  TCP and UDP load balancing by consistent hashing. The UAPI header has the
+  TCP, UDP and SCTP load balancing by consistent hashing. The UAPI header has the
   rules and the defaults. Integers are in host byte order, ports included. An
   address is 4 or 16 bytes, and times are in milliseconds.
 
@@ -249,6 +249,7 @@ attribute-sets:
       - {name: failure, type: u8, enum: failure}
       - {name: failure-age, type: u32}
       - {name: failure-ifindex, type: u32}
+      - {name: max-flows, type: u32}
 
   - name: flow
     name-prefix: ringlb-a-flow-

@@ -28,7 +28,7 @@ log_flows() {
 log_counts() {
 	local name figure
 
-	for name in tcp udp; do
+	for name in tcp udp sctp; do
 		for figure in flows placed packets bytes reply-packets reply-bytes; do
 			act stats lb $name $figure
 			echo "$name $figure $REPLY"
@@ -43,6 +43,7 @@ log_counts() {
 plain_services() {
 	mode_service tcp
 	mode_service udp
+	mode_service sctp
 }
 
 # Two nested services of a prefix.

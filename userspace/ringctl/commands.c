@@ -8,7 +8,7 @@
 
 #define WAITING		"[wait] [timeout DURATION]"
 #define BACKEND_WORDS	"[weight N] [id TEXT] [state active|draining] [backup on|off]\n" \
-			"        [health up|down] " WAITING
+			"        [max-flows N|none] [health up|down] " WAITING
 #define TERMS		"[group NAME] [drain-removed DURATION] [max-moved PERCENT]"
 #define FILTERS		"[client PREFIX] [backend ADDR] [state STATE]"
 #define FILTER_VALUES	"PREFIX is a network such as 198.51.100.0/24, or an address. An address may have a\n" \

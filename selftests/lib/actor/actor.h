@@ -80,7 +80,7 @@ const void *address_bytes(const struct endpoint *endpoint);
 struct endpoint endpoint_from_bytes(const void *bytes, size_t size);
 struct endpoint endpoint_from_socket(const struct sockaddr_in6 *address);
 struct sockaddr_in6 endpoint_to_socket(const struct endpoint *endpoint);
-/* Reads "tcp" or "udp". */
+/* Reads "tcp", "udp" or "sctp". */
 int protocol_word(void);
 
 /* A server starts each connection with this, and writes it over each datagram. */

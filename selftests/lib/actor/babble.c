@@ -40,7 +40,7 @@ enum oddity {
 	LAST_HOP, NEXT_TO_LAST_HOP, OPTIONS, NO_CHECKSUM, BAD_CHECKSUM, PARTIAL, MAY_FRAGMENT,
 	TAGGED, BRIDGED, AGGREGATE, NEAR_MTU, STRAY, ANY_FLAGS, FRAGMENTS, ERROR,
 	/* and these the bytes. */
-	DSFIELD, PADDED, SHORT, SHORT_AND_SEALED, BAD_IP_HEADER, BAD_TRANSPORT_HEADER,
+	DSFIELD, PADDED, SHORT, SHORT_AND_SEALED, BAD_IP_HEADER, BAD_TRANSPORT_HEADER, SCTP,
 	ODDITIES
 };
 
@@ -122,6 +122,8 @@ static void bend_bytes(struct babble *b, struct packet *p, enum oddity oddity, b
 		p->size = transport + below(b, p->size - transport);
 	else if (oddity == BAD_TRANSPORT_HEADER)
 		ip[transport + (below(b, 2) ? 12 : 5)] = value;
+	else if (oddity == SCTP)
+		ip[ipv4 ? 9 : 6] = IPPROTO_SCTP;
 	if (oddity != SHORT)
 		craft_seal(p, ipv4);
 

@@ -3,7 +3,7 @@
  * Real clients of server.c, in named sets. A failure's first word is the name
  * of the error, such as ECONNREFUSED, ECONNRESET or ETIMEDOUT.
  *
- * open SET NS tcp|udp ADDR:PORT [count N] [from ADDR[:PORT]] [OPTION]...
+ * open SET NS tcp|udp|sctp ADDR:PORT [count N] [from ADDR[:PORT]] [OPTION]...
  *	Opens N flows, from consecutive ports if one is given, and waits until
  *	each has been greeted. An earlier SET is closed first.
  * echo SET [OPTION]...
@@ -37,6 +37,8 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include <linux/sctp.h>
 
 #include "actor.h"
 
@@ -250,11 +252,11 @@ static void flow_connect(struct set *set, const struct endpoint *from, const str
 			 const struct options *options)
 {
 	struct sockaddr_in6 source = endpoint_to_socket(from), target = endpoint_to_socket(to);
-	int type = set->protocol == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM;
+	int type = set->protocol == IPPROTO_UDP ? SOCK_DGRAM : SOCK_STREAM;
 	struct flow *flow = &set->flows[set->count];
 	const int on = 1;
 
-	flow->fd = must(socket(AF_INET6, type | SOCK_NONBLOCK, 0), "socket");
+	flow->fd = must(socket(AF_INET6, type | SOCK_NONBLOCK, set->protocol), "socket");
 	set->count++;
 	if (from->port)
 		setsockopt(flow->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
@@ -267,7 +269,8 @@ static void flow_connect(struct set *set, const struct endpoint *from, const str
 		datagram_echo(flow, ++set->serial, options);
 		return;
 	}
-	setsockopt(flow->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+	setsockopt(flow->fd, set->protocol, set->protocol == IPPROTO_TCP ? TCP_NODELAY : SCTP_NODELAY,
+		   &on, sizeof(on));
 	flow_wait(flow, POLLIN, options->timeout);
 	if (stream_read(flow, &flow->greeting, sizeof(flow->greeting)) != sizeof(flow->greeting))
 		flow_fail(flow, EBADMSG);
@@ -305,7 +308,7 @@ static struct options set_open(struct set *set)
 static void set_echo(struct set *set, const struct options *options)
 {
 	for (size_t i = 0; i < set->count; i++) {
-		if (set->protocol == IPPROTO_TCP)
+		if (set->protocol != IPPROTO_UDP)
 			stream_echo(&set->flows[i], options);
 		else
 			datagram_echo(&set->flows[i], ++set->serial, options);

@@ -63,6 +63,7 @@ static const struct option backend_options[] = {
 	{ "deleted",		RINGLB_A_BACKEND_DELETED,	0 },
 	{ "health",		RINGLB_A_BACKEND_HEALTH,	1 },
 	{ "epoch",		RINGLB_A_BACKEND_EPOCH,		4 },
+	{ "max-flows",		RINGLB_A_BACKEND_MAX_FLOWS,	4 },
 	{}
 };
 

@@ -90,6 +90,8 @@ int protocol_word(void)
 		return IPPROTO_TCP;
 	if (keyword("udp"))
 		return IPPROTO_UDP;
+	if (keyword("sctp"))
+		return IPPROTO_SCTP;
 	fail("'%s' is not a protocol", word());
 }
 

@@ -4,6 +4,8 @@
  *	Echoes TCP and UDP on these ports of every address of NS, in both families,
  *	until the actor ends. A greeting tells the client which address it reached
  *	and as whom it was seen, so one server stands for any number of backends.
+ * serve NS sctp ADDR:PORT...
+ *	The same for SCTP. A greeting names the server only if ADDR is not [::].
  */
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -13,6 +15,8 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include <linux/sctp.h>
 
 #include "actor.h"
 
@@ -138,6 +142,18 @@ static void listen_on(__u16 port, enum role role)
 	watch(EPOLL_CTL_ADD, (union watched){ .fd = fd, .role = role, .port = port }, EPOLLIN);
 }
 
+static void listen_for_sctp(struct endpoint at)
+{
+	int fd = must(socket(AF_INET6, SOCK_STREAM | SOCK_NONBLOCK, IPPROTO_SCTP), "socket");
+	struct sockaddr_in6 address = endpoint_to_socket(&at);
+	const int on = 1;
+
+	setsockopt(fd, IPPROTO_SCTP, SCTP_NODELAY, &on, sizeof(on));
+	must(bind(fd, (struct sockaddr *)&address, sizeof(address)), "bind");
+	must(listen(fd, SOMAXCONN), "listen");
+	watch(EPOLL_CTL_ADD, (union watched){ .fd = fd, .role = LISTENER }, EPOLLIN);
+}
+
 COMMAND(serve)
 {
 	pthread_t thread;
@@ -149,6 +165,9 @@ COMMAND(serve)
 			abort();
 	}
 	netns_enter(word());
+	if (keyword("sctp"))
+		while (more_words())
+			listen_for_sctp(endpoint_word());
 	while (more_words()) {
 		__u16 port = number();
 

@@ -84,6 +84,7 @@ TEST(the_bound_holds_when_every_flow_has_one_point)
 	lineup.members[3].weight = 3;
 	world_rebuild();
 	lineup.opts.bound = 1250;
+	lineup.heeds_load = true;
 	for (u32 flows = 1; flows <= POINTS; flows++) {
 		const struct ringlb_backend *backend = ringlb_place(&lineup, 7);
 		u32 weight = lineup.members[backend - backends].weight;
@@ -124,4 +125,23 @@ TEST(a_cold_backend_serves_when_no_other_can)
 	backends[0].warming = true;
 	warmth = 0;
 	assert_ptr_equal(ringlb_place(&lineup, get_random_u32()), &backends[0]);
+}
+
+TEST(a_backend_at_its_cap_is_passed_over_whatever_the_bound)
+{
+	for (u32 bound = 0; bound <= RINGLB_BOUND_UNIT; bound += RINGLB_BOUND_UNIT) {
+		u32 room = 0;
+
+		lineup.opts.bound = bound;
+		lineup.heeds_load = true;
+		for (u32 i = 0; i < BACKENDS; i++) {
+			lineup.members[i].max_flows = backends[i].open + 1 + i * i;
+			room += 1 + i * i;
+		}
+		while (room--)
+			assert_non_null(ringlb_place(&lineup, get_random_u32()));
+		assert_null(ringlb_place(&lineup, get_random_u32()));
+		for (u32 i = 0; i < BACKENDS; i++)
+			assert_int_equal(backends[i].open, lineup.members[i].max_flows);
+	}
 }

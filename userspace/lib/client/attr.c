@@ -77,6 +77,11 @@ static const char *too_new(const struct service *service, u32 revision)
 		if (option_revision(option, &service->options) > revision &&
 		    !option_equal(option, &service->options, &defaults))
 			return option->word;
+	if (revision >= VERSION_CAPS)
+		return NULL;
+	for_each_backend(backend, service)
+		if (backend->max_flows)
+			return "max-flows";
 	if (revision >= VERSION_TIERS)
 		return NULL;
 	for_each_backend(backend, service) {
@@ -156,6 +161,8 @@ void attr_put_backend(struct nlmsghdr *message, const struct backend *backend)
 		mnl_attr_put_u32(message, RINGLB_A_BACKEND_DEADLINE, backend->deadline);
 	if (backend->sets_health)
 		mnl_attr_put_u8(message, RINGLB_A_BACKEND_HEALTH, backend->status.health);
+	if (backend->max_flows)
+		mnl_attr_put_u32(message, RINGLB_A_BACKEND_MAX_FLOWS, backend->max_flows);
 	put_flag_if(message, RINGLB_A_BACKEND_BACKUP, backend->backup);
 	put_flag_if(message, RINGLB_A_BACKEND_LEAVING, backend->leaving);
 	mnl_attr_nest_end(message, nest);
@@ -408,6 +415,7 @@ void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 		.at = get_endpoint(&table[RINGLB_A_BACKEND_ADDR]),
 		.weight = weight ? netlink_number(weight) : 1,
 		.state = netlink_number(table[RINGLB_A_BACKEND_STATE]),
+		.max_flows = netlink_number(table[RINGLB_A_BACKEND_MAX_FLOWS]),
 		.backup = table[RINGLB_A_BACKEND_BACKUP],
 		.leaving = table[RINGLB_A_BACKEND_LEAVING],
 		.has_deadline = table[RINGLB_A_BACKEND_DEADLINE],

@@ -7,6 +7,7 @@
 
 #define VERSION_CHANGES	2	/* brought GET_CHANGES, SINCE and REPLACE */
 #define VERSION_TIERS	3	/* brought backups, checking, leaving and partial puts */
+#define VERSION_CAPS	4	/* brought a backend's max-flows */
 #include "client/netlink.h"
 #include "model/record.h"
 

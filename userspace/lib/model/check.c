@@ -16,7 +16,7 @@
 const char *const check_kind_names[] = {
 	[CHECK_NONE] = "none", [CHECK_TCP] = "tcp", [CHECK_HTTP] = "http",
 	[CHECK_HTTPS] = "https", [CHECK_UDP] = "udp", [CHECK_DNS] = "dns", [CHECK_PING] = "ping",
-	[CHECK_EXEC] = "exec", [CHECK_EXTERNAL] = "external", NULL
+	[CHECK_EXEC] = "exec", [CHECK_EXTERNAL] = "external", [CHECK_SCTP] = "sctp", NULL
 };
 
 const char *const check_close_names[] = {

@@ -21,13 +21,14 @@ enum check_kind {
 	CHECK_PING,
 	CHECK_EXEC,
 	CHECK_EXTERNAL,
+	CHECK_SCTP,
 };
 
 /* Sets of kinds. */
 #define KIND(name)	(1U << CHECK_##name)
 #define KINDS_WEB	(KIND(HTTP) | KIND(HTTPS))
 #define KINDS_STREAM	(KIND(TCP) | KINDS_WEB)
-#define KINDS_WITH_PORT	(KINDS_STREAM | KIND(UDP) | KIND(DNS) | KIND(EXEC))
+#define KINDS_WITH_PORT	(KINDS_STREAM | KIND(UDP) | KIND(SCTP) | KIND(DNS) | KIND(EXEC))
 #define KINDS_RUN	(KINDS_WITH_PORT | KIND(PING))			/* by ringd */
 #define KINDS_RELEASE_1	(KIND(NONE) | KINDS_STREAM | KIND(UDP))		/* that it can parse */
 
@@ -116,12 +117,12 @@ struct value_form {
 	  .type = OPTION_FORM, .form = &check_text_form, .zero = "none") \
 	X(verify, KIND(HTTPS), 3, "check-verify", "on|off", "verify the certificate (off)", \
 	  .type = OPTION_SWITCH, .choices = switch_names) \
-	X(close, KINDS_STREAM | KIND(DNS), 3, "check-close", "reset|clean", \
+	X(close, KINDS_STREAM | KIND(SCTP) | KIND(DNS), 3, "check-close", "reset|clean", \
 	  "how a check's connection ends (reset)", \
 	  .type = OPTION_CHOICE, .choices = check_close_names)
 
 #define CHECK_SYNTAX \
-	"none|tcp|http PATH|https PATH|udp send TEXT [expect TEXT]|dns NAME|ping|exec NAME|external"
+	"none|tcp|http PATH|https PATH|udp send TEXT [expect TEXT]|sctp|dns NAME|ping|exec NAME|external"
 
 extern const char *const check_kind_names[];
 extern const char *const check_close_names[];

@@ -49,6 +49,7 @@ struct backend {
 	struct endpoint at;
 	char id[RINGLB_ID_SIZE];	/* empty for none */
 	u16 weight;
+	u32 max_flows;			/* 0 for no limit */
 	bool backup;
 	bool leaving;			/* it drains, and then the kernel deletes it */
 	bool has_deadline;

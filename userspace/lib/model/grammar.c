@@ -99,11 +99,21 @@ static int parse_health(struct words *words, struct backend *backend)
 	return 0;
 }
 
+static int parse_max_flows(struct words *words, struct backend *backend)
+{
+	backend->max_flows = 0;
+	if (words_accept(words, "none"))
+		return 0;
+	return parse_number(words, 1, RINGLB_MAX_FLOWS, &backend->max_flows);
+}
+
 int parse_backend_options(struct words *words, struct backend *backend)
 {
-	static const char *const keywords[] = { "weight", "id", "state", "backup", "health", NULL };
+	static const char *const keywords[] = {
+		"weight", "id", "state", "backup", "health", "max-flows", NULL
+	};
 	static int (*const parsers[])(struct words *, struct backend *) = {
-		parse_weight, parse_id, parse_state, parse_backup, parse_health
+		parse_weight, parse_id, parse_state, parse_backup, parse_health, parse_max_flows
 	};
 	u64 seen = 0;
 
@@ -215,6 +225,8 @@ void backend_write(FILE *out, const struct backend *backend)
 		fprintf(out, " state %s", name_of(state_names, backend->state));
 	if (backend->backup)
 		fputs(" backup on", out);
+	if (backend->max_flows)
+		fprintf(out, " max-flows %u", backend->max_flows);
 	if (backend->sets_health)
 		fprintf(out, " health %s", name_of(health_names, backend->status.health));
 }

@@ -94,7 +94,7 @@ bool pairing_differs(const struct pairing *pair)
 
 	return !a || !b || a->weight != b->weight || strcmp(a->id, b->id) != 0 ||
 	       a->state != b->state || b->sets_deadline || b->respelled ||
-	       a->backup != b->backup || a->leaving != b->leaving ||
+	       a->backup != b->backup || a->leaving != b->leaving || a->max_flows != b->max_flows ||
 	       (b->sets_health && a->status.health != b->status.health);
 }
 

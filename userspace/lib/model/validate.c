@@ -92,7 +92,7 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 	case RINGLB_SERVICE_PROBE_NEEDS_NAT:
 		return mistake(err, "'adopt probe' needs 'mode nat'; use that, or 'adopt hash'");
 	case RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS:
-		return mistake(err, "'adopt probe' works only for tcp; use 'adopt hash'");
+		return mistake(err, "'adopt probe' works only for tcp and sctp; use 'adopt hash'");
 	case RINGLB_SERVICE_PROBE_WITH_SNAT:
 		return mistake(err, "'adopt probe' cannot find a flow whose source was rewritten; use 'snat off', 'snat hairpin' or 'adopt hash'");
 	case RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT:
@@ -100,7 +100,7 @@ static int explain_service(enum ringlb_service_fault fault, const struct service
 	case RINGLB_SERVICE_RETRY_NEEDS_NAT:
 		return mistake(err, "'retry' needs 'mode nat', the only mode that sees a backend's answer; use that, or 'retry off'");
 	case RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS:
-		return mistake(err, "'retry' works only for tcp; use 'retry off'");
+		return mistake(err, "'retry' works only for tcp and sctp; use 'retry off'");
 	case RINGLB_SERVICE_ONE_PACKET_NEEDS_UDP:
 		return mistake(err, "'one-packet' works only for udp; use 'one-packet off'");
 	case RINGLB_SERVICE_SNAT_BAD_ADDR:
@@ -147,7 +147,7 @@ static int explain_backend(enum ringlb_backend_fault fault, const struct service
 		return mistake(err, "backend '%s' takes a range of ports on one, so under 'exclusive-backends' its replies are ambiguous; leave the port out",
 			       endpoint_text(at).s);
 	case RINGLB_BACKEND_LOOPBACK:
-		return mistake(err, "only one of backend '%s' and virtual address '%s' is a loopback address; use loopback for both or for neither",
+		return mistake(err, "backend '%s' is out of reach of the loopback address '%s'; use loopback for both, or another virtual address",
 			       endpoint_text(at).s, match_prefix_text(&service->match).s);
 	}
 	return 0;

@@ -49,9 +49,9 @@ static int parse_setting(struct words *words, struct backend *backend)
 
 static int parse_settings(struct words words, struct backend *backend, struct request *request)
 {
-	enum { WAIT = 5, TIMEOUT };
+	enum { WAIT = 6, TIMEOUT };
 	static const char *const keywords[] = {
-		"weight", "id", "state", "backup", "health",
+		"weight", "id", "state", "backup", "health", "max-flows",
 		[WAIT] = "wait", [TIMEOUT] = "timeout", NULL
 	};
 	u64 seen = 0;
@@ -241,7 +241,7 @@ int cmd_backend_set(struct cli *cli)
 	if (parse_target(cli, &edit, &request))
 		return -1;
 	if (!words_peek(&request.options))
-		return mistake(&cli->err, "'backend set' names nothing to change; add 'weight N', 'id TEXT', 'state active|draining', 'backup on|off' or 'health up|down'");
+		return mistake(&cli->err, "'backend set' names nothing to change; add 'weight N', 'id TEXT', 'state active|draining', 'backup on|off', 'max-flows N|none' or 'health up|down'");
 	return rehearse(&request) ?: choose_services(cli, &edit, &request) ?:
 	       run(cli, &edit, &request);
 }

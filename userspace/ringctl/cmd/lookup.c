@@ -88,7 +88,7 @@ static const char *reason(enum ringlb_verdict verdict)
 		[RINGLB_VERDICT_DRAINING] = "draining",
 		[RINGLB_VERDICT_DOWN] = "down, by its check",
 		[RINGLB_VERDICT_WARMING] = "warming up, and not yet for this point",
-		[RINGLB_VERDICT_FULL] = "full, at its bound",
+		[RINGLB_VERDICT_FULL] = "full, at its bound or its max-flows",
 		[RINGLB_VERDICT_CHECKING] = "awaiting its check",
 		[RINGLB_VERDICT_STANDBY] = "standing by",
 		NULL

@@ -133,6 +133,13 @@ static struct text state_text(const struct backend *backend)
 	return text_of("%s%s", role, state);
 }
 
+static struct text flows_text(const struct backend *backend)
+{
+	struct text open = grouped_text(backend->status.flows);
+
+	return backend->max_flows ? text_of("%s of %s", open.s, grouped_text(backend->max_flows).s) : open;
+}
+
 static void show_backends(const struct service *service)
 {
 	struct table table = { .indent = "  ", .align = "llrllrrrrrr" };
@@ -150,7 +157,7 @@ static void show_backends(const struct service *service)
 			  checked || status->health ? health_word(backend) : "");
 		table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s",
 			  percent_text(shares[backend - service->backends]).s,
-			  grouped_text(status->flows).s,
+			  flows_text(backend).s,
 			  service->options.retry || status->retried ? grouped_text(status->retried).s : "",
 			  grouped_text(status->packets).s,
 			  bytes_text(status->bytes).s,

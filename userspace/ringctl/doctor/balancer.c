@@ -73,9 +73,25 @@ static u32 doubled(u32 flows)
 	return MIN(2 * flows, RINGLB_MAX_FLOWS);
 }
 
+/* One of the backends that take new flows, if each of them is at its max-flows. */
+static const struct backend *all_are_full(const struct service *service)
+{
+	const struct backend *full = NULL;
+
+	for_each_backend(backend, service) {
+		if (!service_takes(service, backend))
+			continue;
+		if (!backend->max_flows || backend->status.flows < backend->max_flows)
+			return NULL;
+		full = backend;
+	}
+	return full;
+}
+
 void examine_service(struct exam *exam, const struct service *service)
 {
 	struct findings *findings = &exam->findings;
+	const struct backend *full = all_are_full(service);
 	u32 cap = service->options.max_flows;
 
 	examine_backends(findings, service);
@@ -84,6 +100,12 @@ void examine_service(struct exam *exam, const struct service *service)
 		found(findings, CAUSE_SERVICE_FULL, service, NULL,
 		      "it is at its max-flows of %s, so new flows are dropped", grouped_text(cap).s);
 		mend(findings, "ringctl service set %s max-flows %u", quoted(service->name).s, doubled(cap));
+	}
+	if (full) {
+		found(findings, CAUSE_SERVICE_FULL, service, NULL,
+		      "every backend is at its max-flows, so new flows are dropped");
+		mend(findings, "ringctl backend set %s %s max-flows %u", quoted(service->name).s,
+		     quoted(endpoint_text(&full->at).s).s, doubled(full->max_flows));
 	}
 	if (peer_disagrees(exam->info, service)) {
 		found(findings, CAUSE_PEER_DISAGREES, service, NULL,

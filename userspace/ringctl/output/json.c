@@ -114,6 +114,7 @@ json_object *backend_json(const struct backend *backend)
 	put_count(object, "weight", backend->weight);
 	put_text(object, "state", name_of(state_names, backend->state));
 	put_optional(object, "deadline_ms", backend->has_deadline, backend->deadline);
+	put_optional(object, "max_flows", backend->max_flows, backend->max_flows);
 	put_flag(object, "backup", backend->backup);
 	put_flag(object, "leaving", backend->leaving);
 	put_text(object, "health", name_of(health_names, backend->status.health));

@@ -135,6 +135,11 @@ static const char *state_word(const struct backend *backend)
 	return backend->leaving ? "leaving" : name_of(state_names, backend->state);
 }
 
+static struct text cap_text(const struct backend *backend)
+{
+	return backend->max_flows ? text_of("%u", backend->max_flows) : text_of("none");
+}
+
 static void print_backend_changes(const struct backend *before, const struct backend *after)
 {
 	struct text at = text_of("    ~ backend %s", endpoint_text(&after->at).s);
@@ -147,6 +152,7 @@ static void print_backend_changes(const struct backend *before, const struct bac
 	print_difference(text_of("%s state", at.s).s, state_word(before), state_word(after));
 	print_difference(text_of("%s backup", at.s).s, switch_names[before->backup],
 			 switch_names[after->backup]);
+	print_difference(text_of("%s max-flows", at.s).s, cap_text(before).s, cap_text(after).s);
 	if (after->sets_health)
 		print_difference(text_of("%s health", at.s).s, health_word(before), health_word(after));
 	if (after->leaving && after->sets_deadline)

@@ -33,6 +33,7 @@ static const struct kind kinds[] = {
 	[CHECK_HTTP]	= { IPPROTO_TCP, http_start, http_stop },
 	[CHECK_HTTPS]	= { IPPROTO_TCP, http_start, http_stop },
 	[CHECK_UDP]	= { IPPROTO_UDP, udp_start, exchange_stop },
+	[CHECK_SCTP]	= { IPPROTO_SCTP, tcp_start, exchange_stop },
 	[CHECK_DNS]	= { AS_SERVICE, dns_start, exchange_stop },
 	[CHECK_PING]	= { IPPROTO_ICMP, ping_start, exchange_stop },
 	[CHECK_EXEC]	= { NO_SOCKET, exec_start },
@@ -134,8 +135,8 @@ void attempt_await(struct attempt *attempt, short events, event_callback_fn hand
 /* Of several, the one that most queries come by. */
 static u8 own_protocol(const struct service *service)
 {
-	return ringlb_match_protocol(&service->match) ?:
-	       (ringlb_match_has_protocol(&service->match, IPPROTO_UDP) ? IPPROTO_UDP : IPPROTO_TCP);
+	return ringlb_match_has_protocol(&service->match, IPPROTO_TCP) &&
+	       !ringlb_match_has_protocol(&service->match, IPPROTO_UDP) ? IPPROTO_TCP : IPPROTO_UDP;
 }
 
 static int open_socket(struct attempt *attempt, struct client *client, struct error *err)

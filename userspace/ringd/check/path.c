@@ -99,7 +99,8 @@ bool path_closes_cleanly(const struct service *service)
 	const struct check *check = &service->options.check;
 
 	return check->close == CHECK_CLOSE_CLEAN &&
-	       (check_is(check, KINDS_STREAM) || ringlb_match_protocol(&service->match) == IPPROTO_TCP);
+	       (check_is(check, KINDS_STREAM | KIND(SCTP)) ||
+		ringlb_match_protocol(&service->match) == IPPROTO_TCP);
 }
 
 static int socket_for(int family, u8 protocol)
@@ -108,7 +109,7 @@ static int socket_for(int family, u8 protocol)
 
 	if (protocol == IPPROTO_ICMP)
 		return socket(family, SOCK_RAW | flags, family == AF_INET ? protocol : IPPROTO_ICMPV6);
-	return socket(family, (protocol == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM) | flags, 0);
+	return socket(family, (protocol == IPPROTO_UDP ? SOCK_DGRAM : SOCK_STREAM) | flags, protocol);
 }
 
 /* It has the service's mark, for policy routing, and is in its VRF. */
@@ -122,13 +123,15 @@ static int socket_open(const struct path *path, const struct address *to, u8 pro
 
 	if (descriptor < 0 && errno == EPERM && protocol == IPPROTO_ICMP)
 		return failure(err, errno, "ringd needs CAP_NET_RAW to ping");
+	if (descriptor < 0 && errno == EPROTONOSUPPORT && protocol == IPPROTO_SCTP)
+		return failure(err, errno, "this host has no SCTP; run 'modprobe sctp'");
 	if (descriptor < 0)
 		return failure(err, errno, "cannot open a socket: %s", strerror(errno));
 	if (*mark)
 		setsockopt(descriptor, SOL_SOCKET, SO_MARK, mark, sizeof(*mark));
 	if (*vrf)
 		setsockopt(descriptor, SOL_SOCKET, SO_BINDTOIFINDEX, vrf, sizeof(*vrf));
-	if (protocol == IPPROTO_TCP && !path_closes_cleanly(path->service))
+	if (ringlb_protocol_has_connections(protocol) && !path_closes_cleanly(path->service))
 		setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
 	return descriptor;
 }
@@ -254,7 +257,7 @@ static enum approach approach_of(const struct path *path, const struct client *c
 		return !ringlb_match_is_wide(&service->match) &&
 		       ringlb_match_has_protocol(&service->match, path->protocol) &&
 		       ringlb_match_has_port(&service->match, path->port) ? BY_VIP : PLAIN;
-	if (service->options.snat != RINGLB_SNAT_RANGE)
+	if (service->options.snat != RINGLB_SNAT_RANGE || address_is_loopback(&path->backend->at.address))
 		return PLAIN;
 	way = routing_lookup(path->vrf, &service->options.snat_first, 0);
 	if (way.local)
