@@ -7,6 +7,7 @@
 #include "datapath/request.h"
 #include "datapath/shortcut.h"
 #include "datapath/snat.h"
+#include "flow/evict.h"
 #include "flow/former.h"
 #include "flow/retry.h"
 #include "packet/ipsec.h"
@@ -48,6 +49,19 @@ static struct ringlb_backend *adopt(const struct ringlb_lineup *lineup, u32 poin
 	return owner.member->backend;
 }
 
+/* Every backend is at its max-flows, but perhaps with flows that the host has rejected. */
+static noinline struct ringlb_backend *place_when_full(const struct ringlb_packet *pkt,
+						       const struct ringlb_lineup *lineup,
+						       u32 point)
+{
+	u32 shard = ringlb_shard_of_tuple(pkt->rn, &pkt->tuple);
+	struct ringlb_backend *backend = NULL;
+
+	while (!backend && ringlb_evict_unsent(pkt->rn, lineup->service, shard))
+		backend = ringlb_place(lineup, point);
+	return backend;
+}
+
 /*
  * The first packet that this host sees of a flow. @former is the direct flow that
  * has the tuple now, if any; it goes only if the new one can open.
@@ -78,9 +92,11 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 			      midstream ? RINGLB_ORIGIN_ADOPTED : RINGLB_ORIGIN_PLACED);
 	point = ringlb_point(lineup, &pkt->tuple);
 	o.backend = midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
-	/* Every backend is at its max-flows. */
-	if (!o.backend && !midstream && lineup->usable_weight)
-		return ringlb_refuse(pkt, RINGLB_COUNT_DROP_SERVICE_FULL);
+	if (!o.backend && !midstream && lineup->usable_weight) {
+		o.backend = place_when_full(pkt, lineup, point);
+		if (!o.backend)
+			return ringlb_refuse(pkt, RINGLB_COUNT_DROP_SERVICE_FULL);
+	}
 	/* With every backend draining, "adopt pass" hands the service back. */
 	if (!o.backend && lineup->opts.adopt == RINGLB_ADOPT_PASS)
 		return NF_ACCEPT;

@@ -54,6 +54,7 @@ static enum ringlb_service_fault snat_fault(const struct ringlb_options *opts)
 static enum ringlb_service_fault combination_fault(const struct ringlb_options *opts)
 {
 	bool direct = ringlb_mode_is_direct(opts->mode);
+	bool connections = ringlb_match_protocol(&opts->match) != IPPROTO_UDP;
 	bool probe = opts->adopt == RINGLB_ADOPT_PROBE;
 	bool snat = opts->snat != RINGLB_SNAT_OFF;
 
@@ -63,7 +64,7 @@ static enum ringlb_service_fault combination_fault(const struct ringlb_options *
 		return RINGLB_SERVICE_EXCLUSIVE_NEEDS_NAT;
 	if (direct && probe)
 		return RINGLB_SERVICE_PROBE_NEEDS_NAT;
-	if (probe && !ringlb_match_has_protocol(&opts->match, IPPROTO_TCP))
+	if (probe && !connections)
 		return RINGLB_SERVICE_PROBE_NEEDS_CONNECTIONS;
 	if (probe && snat && opts->snat != RINGLB_SNAT_HAIRPIN)
 		return RINGLB_SERVICE_PROBE_WITH_SNAT;
@@ -71,7 +72,7 @@ static enum ringlb_service_fault combination_fault(const struct ringlb_options *
 		return RINGLB_SERVICE_EXCLUSIVE_WITH_SNAT;
 	if (opts->exclusive && ringlb_match_is_wide(&opts->match))
 		return RINGLB_SERVICE_EXCLUSIVE_NEEDS_ONE_VIP;
-	if (opts->retry && !ringlb_match_has_protocol(&opts->match, IPPROTO_TCP))
+	if (opts->retry && !connections)
 		return RINGLB_SERVICE_RETRY_NEEDS_CONNECTIONS;
 	if (opts->retry && direct)
 		return RINGLB_SERVICE_RETRY_NEEDS_NAT;

@@ -36,6 +36,22 @@ a_client_waits_while_all_are_full() {
 	counted drop_service_full=some refusals=0
 }
 
+what_the_firewall_drops_fills_no_backend() {
+	capped udp 1 1
+	firewall lb <<-EOF
+		table inet filter {
+			chain forward {
+				type filter hook forward priority 0
+				udp sport 5000-5001 drop
+			}
+		}
+	EOF
+	fails_with ETIMEDOUT open one client udp "$vip:80" from "$client:5000" timeout 1
+	fails_with ETIMEDOUT open one client udp "$vip:80" from "$client:5001" timeout 1
+	eventually total_is web placed 2
+	act open few client udp "$vip:80" count 2
+}
+
 a_connection_that_exists_is_adopted_past_the_cap() {
 	pool=1 service tcp
 	act open few client tcp "$vip:80" count 3
@@ -82,6 +98,7 @@ socket_rig
 each_family a_full_backend_is_passed_over tcp
 once a_full_backend_is_passed_over udp
 once a_client_waits_while_all_are_full
+once what_the_firewall_drops_fills_no_backend
 once a_connection_that_exists_is_adopted_past_the_cap
 once the_cap_is_set_shown_saved_and_lifted
 once an_older_ringctl_keeps_the_cap
