@@ -14,7 +14,7 @@ static void report_drained(struct ringlb_net *rn)
 	struct ringlb_backend *backend, *next;
 
 	list_for_each_entry_safe(backend, next, &rn->draining, drain_node) {
-		if (atomic_read(&backend->open))
+		if (atomic_read(&backend->open) || atomic_read(&backend->ties))
 			continue;
 		list_del_init(&backend->drain_node);
 		backend->drained = get_jiffies_64();

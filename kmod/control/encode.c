@@ -95,6 +95,9 @@ static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 		if (nla_put_u64_64bit(skb, attr[i], ringlb_stats_read(backend->stats, i),
 				      RINGLB_A_BACKEND_PAD))
 			return true;
+	if (atomic_read(&backend->ties) &&
+	    nla_put_u32(skb, RINGLB_A_BACKEND_TIES, atomic_read(&backend->ties)))
+		return true;
 	return nla_put_u32(skb, RINGLB_A_BACKEND_FLOWS, atomic_read(&backend->open));
 }
 

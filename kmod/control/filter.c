@@ -6,6 +6,7 @@
 #include "control/rules.h"
 #include "flow/former.h"
 #include "flow/state.h"
+#include "flow/tie.h"
 
 const struct nla_policy ringlb_filter_policy[__RINGLB_A_FILTER_COUNT] = {
 	[RINGLB_A_FILTER_CLIENT_ADDR]	= POLICY_ADDR,
@@ -13,7 +14,7 @@ const struct nla_policy ringlb_filter_policy[__RINGLB_A_FILTER_COUNT] = {
 	[RINGLB_A_FILTER_CLIENT_PORT]	= { .type = NLA_U16 },
 	[RINGLB_A_FILTER_BACKEND_ADDR]	= POLICY_ADDR,
 	[RINGLB_A_FILTER_BACKEND_PORT]	= { .type = NLA_U16 },
-	[RINGLB_A_FILTER_STATE]		= NLA_POLICY_MAX(NLA_U8, RINGLB_FLOW_CLOSED),
+	[RINGLB_A_FILTER_STATE]		= NLA_POLICY_MAX(NLA_U8, RINGLB_FLOW_TIE),
 };
 
 /* Reads NAME and FILTER into a zeroed @filter. The policy has checked them. */
@@ -55,13 +56,19 @@ enum ringlb_flow_state ringlb_shown_state(const struct ringlb_flow *flow)
 	return flow->is_direct && state == RINGLB_FLOW_CLOSING ? RINGLB_FLOW_CLOSED : state;
 }
 
-static bool has_client(const struct ringlb_filter *filter, const struct ringlb_tuple *request)
+/* The client of a tie is a prefix, and matches any address in it. */
+static bool has_client(const struct ringlb_filter *filter, const struct ringlb_flow *flow)
 {
+	const struct ringlb_tuple *request = ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST);
+	u32 bits = filter->client_bits;
+
+	if (ringlb_flow_is_tie(flow))
+		bits = min(bits, 32U * request->words - ringlb_tie_host_bits(flow));
 	if (filter->client_port && filter->client_port != ntohs(request->port[RINGLB_SRC]))
 		return false;
 	return !filter->client.words ||
 	       (filter->client.words == request->words &&
-		addr_match(filter->client.word, request->addr, filter->client_bits));
+		addr_match(filter->client.word, request->addr, bits));
 }
 
 static bool has_backend(const struct ringlb_filter *filter, const struct ringlb_tuple *request,
@@ -81,7 +88,7 @@ static const struct ringlb_lineup *match_ends(const struct ringlb_filter *filter
 	const struct ringlb_lineup *lineup;
 
 	/* The client comes first, since the rest is in other cache lines. */
-	if (!has_client(filter, request) || !has_backend(filter, request, backend))
+	if (!has_client(filter, flow) || !has_backend(filter, request, backend))
 		return NULL;
 	lineup = rcu_dereference(backend->service->lineup);
 	if (lineup && filter->name[0] && strcmp(filter->name, lineup->opts.name))

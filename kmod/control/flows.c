@@ -10,11 +10,13 @@
 #include "flow/sharing.h"
 
 #define FLOW_ROOM	256	/* more than any flow's attributes */
+#define REVISION_TIES	4
 
 struct dump {
 	struct ringlb_filter filter;
 	enum ringlb_select select;
 	struct ringlb_walk walk;
+	bool knows_ties;
 	bool finished;
 	u32 left;			/* how many more flows, or news, to take */
 
@@ -47,15 +49,16 @@ static bool put_record(struct sk_buff *skb, const struct ringlb_record *record)
 	       nla_put_u8(skb, RINGLB_A_FLOW_STATE, record->state) ||
 	       nla_put_u32(skb, RINGLB_A_FLOW_IDLE, jiffies_to_msecs(record->idle)) ||
 	       (record->fwmark && nla_put_u32(skb, RINGLB_A_FLOW_FWMARK, record->fwmark)) ||
+	       (record->host_bits && nla_put_u8(skb, RINGLB_A_FLOW_HOST_BITS, record->host_bits)) ||
 	       (record->hint && nla_put_flag(skb, RINGLB_A_FLOW_HINT)) ||
 	       (record->ended && nla_put_flag(skb, RINGLB_A_FLOW_ENDED));
 }
 
-static int put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const char *name,
-		    enum ringlb_select select)
+static int put_flow(struct sk_buff *skb, int type, const struct ringlb_flow *flow,
+		    const char *name, enum ringlb_select select)
 {
 	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
-	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_FLOW);
+	struct nlattr *nest = nla_nest_start(skb, type);
 	u32 timeout = ringlb_flow_timeout(flow, lineup);
 	struct ringlb_record record;
 	bool fast, failed;
@@ -75,7 +78,8 @@ static int put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const c
 /* Under RCU. */
 int ringlb_nl_put_flow(struct sk_buff *skb, const struct ringlb_flow *flow, const char *name)
 {
-	return put_flow(skb, flow, name, RINGLB_SELECT_SHOWN);
+	return put_flow(skb, ringlb_flow_is_tie(flow) ? RINGLB_A_TIE : RINGLB_A_FLOW, flow, name,
+			RINGLB_SELECT_SHOWN);
 }
 
 /* The daemon asks for news often, and so a change is reviewed soon after it is made. */
@@ -113,6 +117,7 @@ int ringlb_nl_flows_start(struct netlink_callback *cb)
 	}
 	dump->filter = filter;
 	dump->left = ringlb_nl_get_uint(most, 0) ?: U32_MAX;
+	dump->knows_ties = request->version >= REVISION_TIES;
 	dump->select = select ? nla_get_u8(select) : RINGLB_SELECT_SHOWN;
 	mutex_lock(&rn->lock);
 	dump->finished = !rn->ready;
@@ -139,11 +144,14 @@ static bool dump_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg
 	const struct ringlb_lineup *lineup;
 	struct dump *dump = arg;
 
+	if (ringlb_flow_is_tie(flow) && !dump->knows_ties)
+		return false;
 	lineup = ringlb_filter_match(&dump->filter, flow);
 	if (!lineup || !dump->left || !is_selected(flow, dump->select))
 		return false;
 	dump->left--;
-	dump->err = dump->err ?: put_flow(dump->skb, flow, lineup->opts.name, dump->select);
+	dump->err = dump->err ?: put_flow(dump->skb, RINGLB_A_FLOW, flow, lineup->opts.name,
+					  dump->select);
 	return is_full(dump);
 }
 

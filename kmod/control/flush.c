@@ -22,7 +22,9 @@ static bool flush_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *ar
 		ringlb_former_end(flow);
 	if (!ringlb_flow_is_shown(flow) || !ringlb_filter_match(&flush->filter, flow))
 		return false;
-	flush->ended += ringlb_flow_is_open(flow);
+	flush->ended += ringlb_flow_is_open(flow) || ringlb_flow_is_tie(flow);
+	if (!flush->dry_run && ringlb_flow_is_tie(flow))
+		ringlb_flow_remove(rn, flow);
 	if (flush->dry_run || !ringlb_flow_cut(rn, flow))
 		return false;
 	ringlb_reset_both_ends(rn, flow);

@@ -237,6 +237,7 @@ int ringlb_options_keep_unspoken(struct ringlb_lineup *lineup, const struct ring
 	RINGLB_OPTIONS(KEEP)
 	if (is_unspoken(lineup, ATTR(FASTPATH_MODE)) && former_fastpath(was))
 		opts->fastpath = RINGLB_FASTPATH_OFF;
+	ringlb_lineup_digest(lineup);
 
 	if (is_unspoken(lineup, ATTR(GROUP)))
 		memcpy(opts->group, was->group, sizeof(opts->group));

@@ -8,6 +8,7 @@
 #include "control/query.h"
 #include "flow/evict.h"
 #include "flow/sharing.h"
+#include "flow/tie.h"
 #include "service/place.h"
 #include "service/share.h"
 
@@ -124,7 +125,8 @@ static int put_choice(struct sk_buff *skb, int type, const struct ringlb_lineup 
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
 
-static bool put_choices(struct sk_buff *skb, const struct ringlb_lineup *lineup, u32 point)
+static bool put_choices(struct sk_buff *skb, const struct ringlb_lineup *lineup, u32 point,
+			const struct ringlb_backend *tied)
 {
 	struct ringlb_preference list[LOOKUP_PREFERENCES], chosen = {}, before;
 	const struct ringlb_ring *ring = lineup->ring;
@@ -132,11 +134,11 @@ static bool put_choices(struct sk_buff *skb, const struct ringlb_lineup *lineup,
 	bool overflow;
 	u32 vnode;
 
-	if (!ring->count)
-		return false;
-	chosen.member = ringlb_choose(lineup, point, &overflow);
+	chosen.member = tied ? tied->member : ringlb_choose(lineup, point, &overflow);
 	if (chosen.member && put_choice(skb, RINGLB_A_LOOKUP_CHOSEN, lineup, point, chosen))
 		return true;
+	if (!ring->count)
+		return false;
 
 	vnode = ringlb_ring_prev(ring, ringlb_ring_find(ring, point));
 	before.member = &lineup->members[ring->owner[vnode]];
@@ -151,33 +153,43 @@ static bool put_choices(struct sk_buff *skb, const struct ringlb_lineup *lineup,
 	return false;
 }
 
+/* Under RCU. Only the privileged learn of flows and ties, which say who the clients are. */
+static int put_lookup(struct sk_buff *skb, struct ringlb_net *rn,
+		      const struct ringlb_lineup *lineup, const struct ringlb_tuple *request,
+		      bool privileged)
+{
+	const struct ringlb_flow *flow = NULL, *tie = NULL;
+	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_LOOKUP);
+	u32 point = ringlb_point(lineup, request);
+	int err;
+
+	if (privileged) {
+		flow = ringlb_flow_find(rn, request, RINGLB_KEY_REQUEST);
+		tie = ringlb_tie_in_force(rn, lineup, request);
+	}
+	err = ringlb_nl_end_nest(skb, nest, !nest ||
+				 nla_put_u32(skb, RINGLB_A_LOOKUP_POINT, point) ||
+				 put_choices(skb, lineup, point, tie ? tie->backend : NULL));
+	if (!err && flow)
+		err = ringlb_nl_put_flow(skb, flow, lineup->opts.name);
+	if (!err && tie)
+		err = ringlb_nl_put_flow(skb, tie, lineup->opts.name);
+	return err;
+}
+
 static int fill_lookup(struct sk_buff *skb, struct ringlb_net *rn, struct genl_info *info,
 		       bool privileged)
 {
 	const struct ringlb_lineup *lineup = ringlb_nl_get_service(info);
-	const struct ringlb_flow *flow;
 	struct ringlb_tuple request;
-	struct nlattr *nest;
-	u32 point;
 	int err;
 
 	err = PTR_ERR_OR_ZERO(lineup) ?: ringlb_nl_get_request(info, &lineup->opts.match, &request);
 	if (err)
 		return err;
 
-	point = ringlb_point(lineup, &request);
-	nest = nla_nest_start(skb, RINGLB_A_LOOKUP);
-	err = ringlb_nl_end_nest(skb, nest, !nest ||
-				 nla_put_u32(skb, RINGLB_A_LOOKUP_POINT, point) ||
-				 put_choices(skb, lineup, point));
-	/* Whether a flow exists says who the clients are. */
-	if (err || !privileged)
-		return err;
-
 	rcu_read_lock();
-	flow = ringlb_flow_find(rn, &request, RINGLB_KEY_REQUEST);
-	if (flow)
-		err = ringlb_nl_put_flow(skb, flow, lineup->opts.name);
+	err = put_lookup(skb, rn, lineup, &request, privileged);
 	rcu_read_unlock();
 	return err;
 }

@@ -52,6 +52,8 @@ static int parse(struct ringlb_record *record, const struct nlattr *nest,
 	};
 	if (tb[RINGLB_A_FLOW_FWMARK])
 		record->fwmark = nla_get_u32(tb[RINGLB_A_FLOW_FWMARK]);
+	if (tb[RINGLB_A_FLOW_HOST_BITS])
+		record->host_bits = nla_get_u8(tb[RINGLB_A_FLOW_HOST_BITS]);
 	if (tb[RINGLB_A_FLOW_STATE])
 		record->state = nla_get_u8(tb[RINGLB_A_FLOW_STATE]);
 	if (tb[RINGLB_A_FLOW_IDLE])

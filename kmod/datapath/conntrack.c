@@ -3,6 +3,7 @@
 
 #include "datapath/auto.h"
 #include "datapath/conntrack.h"
+#include "flow/tie.h"
 
 #if IS_ENABLED(CONFIG_NF_CONNTRACK)
 /* Conntrack will miss most segments, and must still accept the last ones. */
@@ -56,7 +57,7 @@ void __ringlb_ct_note_sent(struct ringlb_net *rn, const struct sk_buff *skb, uns
 	if (!flow)
 		return;
 	local_bh_disable();
-	ringlb_flow_sent(rn, flow);
+	ringlb_request_sent(rn, flow);
 	local_bh_enable();
 }
 

@@ -302,9 +302,9 @@ static __always_inline bool ringlb_core_may_open(const struct ringlb_transit *t,
 	/* A trunk's own address can be deprecated with no change of routes. */
 	if (!ringlb_is_ipv4(words) && opts->snat == RINGLB_SNAT_MASQUERADE)
 		return false;
-	/* Placing under a bound counts overflows, which cannot be taken back. */
-	return ringlb_core_serves(t) && !opts->bound && opts->snat != RINGLB_SNAT_HAIRPIN &&
-	       ringlb_core_is_neutral(t, words);
+	/* A bound counts overflows, which cannot be taken back, and a tie is a second entry. */
+	return ringlb_core_serves(t) && t->lineup->opens_plainly &&
+	       opts->snat != RINGLB_SNAT_HAIRPIN && ringlb_core_is_neutral(t, words);
 }
 
 /* The backend has counted the flow. Unless this returns one, that is undone. */

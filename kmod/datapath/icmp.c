@@ -9,6 +9,7 @@
 #include "datapath/reply.h"
 #include "flow/evidence.h"
 #include "flow/retry.h"
+#include "flow/tie.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
 #include "packet/rewrite.h"
@@ -24,18 +25,29 @@ static bool is_left_to_host(const struct ringlb_packet *pkt, const struct ringlb
 	return ringlb_mode_is_direct(lineup->opts.mode) && ringlb_is_balanced_already(pkt, lineup);
 }
 
+static struct ringlb_backend *adopter(const struct ringlb_packet *pkt,
+				      const struct ringlb_lineup *lineup)
+{
+	struct ringlb_backend *tied = ringlb_tied_backend(pkt->rn, lineup, &pkt->tuple);
+	struct ringlb_preference owner;
+
+	if (tied || !ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), &owner, 1))
+		return tied;
+	return owner.member->backend;
+}
+
 /* From the client's side, about a reply. With no @flow, the quoted tuple routes it. */
 static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_flow *flow,
 			       const struct ringlb_lineup *lineup)
 {
-	struct ringlb_preference owner;
 	struct ringlb_backend *backend;
 	struct ringlb_tuple reply = {};
 	bool direct;
 
 	if (!lineup || (!flow && is_left_to_host(pkt, lineup)))
 		return NF_ACCEPT;
-	if (!flow && !ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), &owner, 1))
+	backend = flow ? flow->backend : adopter(pkt, lineup);
+	if (!backend)
 		return NF_ACCEPT;
 	if (!ringlb_error_is_intact(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_MALFORMED);
@@ -45,7 +57,6 @@ static unsigned int to_backend(struct ringlb_packet *pkt, const struct ringlb_fl
 	if (direct && !ringlb_source_is_valid(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_SOURCE);
 
-	backend = flow ? flow->backend : owner.member->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_ICMP);
 	ringlb_mark_request(pkt, lineup);
 	if (direct)

@@ -8,6 +8,7 @@
 #include "datapath/probe.h"
 #include "datapath/refuse.h"
 #include "datapath/snat.h"
+#include "flow/tie.h"
 #include "packet/nat.h"
 #include "service/place.h"
 
@@ -74,11 +75,29 @@ static void send_copy(const struct ringlb_packet *pkt, struct ringlb_flow *flow)
 	resume_hooks(pkt, copy.skb);
 }
 
+/* Whom to ask: the first of the ring, and the backend that the client is tied to. */
+static unsigned int suspects(struct ringlb_net *rn, const struct ringlb_lineup *lineup,
+			     const struct ringlb_tuple *request,
+			     struct ringlb_backend *backends[RINGLB_PROBES])
+{
+	struct ringlb_backend *tied = ringlb_tied_backend(rn, lineup, request);
+	struct ringlb_preference list[RINGLB_PROBES];
+	unsigned int i, listed, n = 0;
+
+	if (tied)
+		backends[n++] = tied;
+	listed = ringlb_adopters(lineup, ringlb_point(lineup, request), list, RINGLB_PROBES);
+	for (i = 0; i < listed && n < RINGLB_PROBES; i++)
+		if (list[i].member->backend != tied)
+			backends[n++] = list[i].member->backend;
+	return n;
+}
+
 /* A mid-stream packet with no flow. */
 unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
 {
 	struct ringlb_opening o = ringlb_opening_of(pkt, lineup, RINGLB_ORIGIN_CANDIDATE);
-	struct ringlb_preference list[RINGLB_PROBES];
+	struct ringlb_backend *list[RINGLB_PROBES];
 	struct ringlb_flow *candidates[RINGLB_PROBES];
 	unsigned int i, listed, n = 0;
 
@@ -89,9 +108,9 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup 
 	/* Open them all first, or the first backend's reset would look as if all had refused. */
 	ringlb_set_mark(pkt, lineup);
 	o.failure = RINGLB_COUNT_DROP_NO_BACKEND;
-	listed = ringlb_adopters(lineup, ringlb_point(lineup, &pkt->tuple), list, RINGLB_PROBES);
+	listed = suspects(pkt->rn, lineup, &pkt->tuple, list);
 	for (i = 0; i < listed; i++) {
-		o.backend = list[i].member->backend;
+		o.backend = list[i];
 		candidates[n] = get_candidate(pkt, &o);
 		n += !!candidates[n];
 	}
@@ -111,19 +130,18 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup 
 static bool all_refused(struct ringlb_net *rn, const struct ringlb_tuple *request,
 			const struct ringlb_lineup *lineup)
 {
-	struct ringlb_preference list[RINGLB_PROBES];
+	struct ringlb_backend *list[RINGLB_PROBES];
 	struct ringlb_shard *shard = &rn->shards[ringlb_shard_of_tuple(rn, request)];
 	unsigned int n;
 	bool refused;
 
-	n = ringlb_adopters(lineup, ringlb_point(lineup, request), list, RINGLB_PROBES);
+	n = suspects(rn, lineup, request, list);
 
 	/* All the candidates are in this shard, so none can win while we look. */
 	spin_lock(&shard->lock);
 	refused = !ringlb_key_find(rn, request);
 	while (refused && n--) {
-		const struct ringlb_flow *flow = find_candidate(rn, request,
-								list[n].member->backend);
+		const struct ringlb_flow *flow = find_candidate(rn, request, list[n]);
 
 		refused = !flow || ringlb_flow_is_closed(flow);
 	}

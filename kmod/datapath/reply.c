@@ -2,6 +2,7 @@
 #include "datapath/probe.h"
 #include "datapath/reply.h"
 #include "datapath/shortcut.h"
+#include "flow/datagram.h"
 #include "flow/evidence.h"
 #include "flow/retry.h"
 #include "packet/ipsec.h"
@@ -76,7 +77,9 @@ unsigned int ringlb_reply(struct ringlb_packet *pkt, struct ringlb_flow *flow)
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_LATE_REPLY);
 	if (ringlb_nat_late(pkt, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)) != NF_ACCEPT)
 		return NF_DROP;
-	if (lineup->opts.fastpath != RINGLB_FASTPATH_OFF)
+	if (unlikely(ringlb_flow_is_one_packet(flow)))
+		ringlb_datagram_answered(pkt->rn, flow, lineup, ringlb_segments(pkt->skb));
+	else if (lineup->opts.fastpath != RINGLB_FASTPATH_OFF)
 		ringlb_shortcut_learn(pkt, flow, lineup, RINGLB_REPLY);
 	return NF_ACCEPT;
 }

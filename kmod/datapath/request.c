@@ -7,9 +7,11 @@
 #include "datapath/request.h"
 #include "datapath/shortcut.h"
 #include "datapath/snat.h"
+#include "flow/datagram.h"
 #include "flow/evict.h"
 #include "flow/former.h"
 #include "flow/retry.h"
+#include "flow/tie.h"
 #include "packet/ipsec.h"
 #include "packet/nat.h"
 #include "service/place.h"
@@ -33,7 +35,8 @@ static noinline unsigned int not_opened(struct ringlb_packet *pkt,
 	     o->failure != RINGLB_COUNT_DROP_NO_MEMORY))
 		return ringlb_refuse(pkt, o->failure);
 
-	backend = ringlb_place_stateless(o->lineup, point) ?: o->backend;
+	backend = ringlb_tied_backend(pkt->rn, o->lineup, o->request) ?:
+		  ringlb_place_stateless(o->lineup, point) ?: o->backend;
 	ringlb_count(pkt->rn, RINGLB_COUNT_STATELESS);
 	ringlb_account(pkt, backend);
 	return ringlb_direct(pkt, backend, o->lineup, NULL);
@@ -60,6 +63,54 @@ static noinline struct ringlb_backend *place_when_full(const struct ringlb_packe
 	while (!backend && ringlb_evict_unsent(pkt->rn, lineup->service, shard))
 		backend = ringlb_place(lineup, point);
 	return backend;
+}
+
+static bool goes_alone(const struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+{
+	return lineup->opts.one_packet && pkt->tuple.protocol == IPPROTO_UDP;
+}
+
+/* Under "persist" or "one-packet". Like the others, it counts the flow on the backend. */
+static noinline struct ringlb_backend *regroup(const struct ringlb_packet *pkt,
+					       const struct ringlb_lineup *lineup, u32 point)
+{
+	struct ringlb_backend *tied = ringlb_tied_backend(pkt->rn, lineup, &pkt->tuple);
+
+	if (tied) {
+		ringlb_backend_open(tied);
+		return tied;
+	}
+	if (ringlb_is_midstream(pkt))
+		return adopt(lineup, point);
+	if (goes_alone(pkt, lineup) && !lineup->by_source)
+		point = get_random_u32();
+	return ringlb_place(lineup, point);
+}
+
+/* A direct mode sees no answer, so it keeps nothing of a datagram that goes alone. */
+static noinline unsigned int send_alone(struct ringlb_packet *pkt, const struct ringlb_opening *o)
+{
+	ringlb_tie_datagram(pkt->rn, o->lineup, o->request, o->backend);
+	ringlb_backend_close(o->backend);
+	ringlb_count_placed(pkt->rn, o->backend);
+	ringlb_account(pkt, o->backend);
+	return ringlb_direct(pkt, o->backend, o->lineup, NULL);
+}
+
+/* A flow that is still unsent gets its tie at the late hook. */
+static noinline struct ringlb_flow *open_regrouped(const struct ringlb_packet *pkt,
+						   struct ringlb_opening *o, bool direct)
+{
+	struct ringlb_flow *flow = NULL;
+
+	if (goes_alone(pkt, o->lineup) && !direct) {
+		o->datagrams = ringlb_segments(pkt->skb);
+		flow = ringlb_datagram_join(pkt->rn, o);
+	}
+	flow = flow ?: ringlb_open_for(pkt, o);
+	if (flow && !ringlb_flow_is_unsent(flow))
+		ringlb_tie_flow(pkt->rn, flow);
+	return flow;
 }
 
 /*
@@ -91,7 +142,10 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 	o = ringlb_opening_of(pkt, lineup,
 			      midstream ? RINGLB_ORIGIN_ADOPTED : RINGLB_ORIGIN_PLACED);
 	point = ringlb_point(lineup, &pkt->tuple);
-	o.backend = midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
+	if (unlikely(lineup->regroups))
+		o.backend = regroup(pkt, lineup, point);
+	else
+		o.backend = midstream ? adopt(lineup, point) : ringlb_place(lineup, point);
 	if (!o.backend && !midstream && lineup->usable_weight) {
 		o.backend = place_when_full(pkt, lineup, point);
 		if (!o.backend)
@@ -109,7 +163,13 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 		return NF_DROP;
 	}
 	o.former = former;
-	flow = ringlb_open_for(pkt, &o);
+	if (likely(!lineup->regroups))
+		flow = ringlb_open_for(pkt, &o);
+	/* A client on this host needs a flow even so, to let the answer in. */
+	else if (direct && goes_alone(pkt, lineup) && !o.local)
+		return send_alone(pkt, &o);
+	else
+		flow = open_regrouped(pkt, &o, direct);
 	if (unlikely(!flow))
 		return not_opened(pkt, &o, point);
 
@@ -132,7 +192,7 @@ static unsigned int retry(struct ringlb_packet *pkt, struct ringlb_flow *flow,
 	o.abandoned = flow;
 	o.backend = ringlb_retry(pkt->rn, flow, lineup, &pkt->tcp);
 	if (o.backend)
-		flow = ringlb_open_for(pkt, &o);
+		flow = open_regrouped(pkt, &o, false);
 	if (!flow)
 		return ringlb_drop(pkt, o.failure);
 	/* Another CPU has moved it, for a copy of this SYN. */
@@ -275,7 +335,7 @@ unsigned int ringlb_request_leaves(struct ringlb_packet *pkt)
 	flow = pkt->malformed ? NULL : ringlb_flow_reversed(pkt->rn, &pkt->tuple, RINGLB_KEY_REPLY);
 	if (!flow)
 		return NF_ACCEPT;
-	ringlb_flow_sent(pkt->rn, flow);
+	ringlb_request_sent(pkt->rn, flow);
 	if (!ringlb_leaves_for_backend(pkt) ||
 	    (unlikely(!ringlb_flow_is_open(flow)) &&
 	     ringlb_track_ends_leftover(pkt->rn, flow, &pkt->tcp, RINGLB_REQUEST)))

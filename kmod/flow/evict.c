@@ -20,6 +20,7 @@ struct search {
 	struct ringlb_net *rn;
 	u32 first_shard;
 	bool modest;		/* direct modes need no entry, so they evict no active flow */
+	bool for_tie;		/* evict no flow that may be in use, however idle */
 	bool spare_small;	/* pass over the open flows of services that hold little */
 	bool patient;		/* spare flows that are young */
 };
@@ -48,6 +49,8 @@ static bool may_evict(const struct search *search, const struct ringlb_flow *flo
 {
 	if (search->spare_small && ringlb_flow_is_open(flow) &&
 	    holds_little(search->rn, flow->backend->service))
+		return false;
+	if (search->for_tie && rank >= RINGLB_RANK_ACTIVE)
 		return false;
 	if (rank == RINGLB_RANK_HINT)
 		return true;
@@ -279,12 +282,14 @@ static bool take_entry(struct ringlb_net *rn, u32 limit)
  * could go is what others have put in the part that is kept for them.
  */
 static noinline bool trade_entry(struct ringlb_net *rn, const struct ringlb_lineup *lineup,
-				 u32 shard, u32 cap)
+				 u32 shard, bool for_tie)
 {
+	u32 cap = READ_ONCE(rn->max_flows);
 	const struct search search = {
 		.rn = rn,
 		.first_shard = shard,
 		.modest = ringlb_mode_is_direct(lineup->opts.mode),
+		.for_tie = for_tie,
 		.spare_small = !holds_little(rn, lineup->service),
 	};
 	u32 room = search.spare_small ? cap - cap / KEPT_PART : cap, entries;
@@ -329,6 +334,12 @@ bool ringlb_entry_take_free(struct ringlb_net *rn, u32 shard)
 /* Counts one more entry, for a flow of this service. False if there is no room. */
 bool ringlb_entry_reserve(struct ringlb_net *rn, const struct ringlb_lineup *lineup, u32 shard)
 {
-	return likely(ringlb_entry_take_free(rn, shard)) ||
-	       trade_entry(rn, lineup, shard, READ_ONCE(rn->max_flows));
+	return likely(ringlb_entry_take_free(rn, shard)) || trade_entry(rn, lineup, shard, false);
+}
+
+/* The same for a tie, which is worth less than any client's connection. */
+bool ringlb_entry_trade_for_tie(struct ringlb_net *rn, const struct ringlb_lineup *lineup,
+				u32 shard)
+{
+	return trade_entry(rn, lineup, shard, true);
 }

@@ -4,6 +4,7 @@
 #include "flow/expire.h"
 #include "flow/former.h"
 #include "flow/sharing.h"
+#include "flow/tie.h"
 
 #define HALF_OPEN_TIMEOUT	(30 * HZ)
 #define CLOSED_TIMEOUT		(60 * HZ)	/* a backend's TIME-WAIT */
@@ -56,13 +57,26 @@ static void mark_idleness(struct ringlb_net *rn, struct ringlb_flow *flow)
 		ringlb_flow_update(rn, flow, deserved, marks);
 }
 
+static void age_tie(struct ringlb_net *rn, struct ringlb_flow *tie)
+{
+	if (ringlb_tie_has_lapsed(rn, tie))
+		ringlb_flow_remove(rn, tie);
+	else if (ringlb_sharing_matters(rn, tie))
+		ringlb_sharing_sweep(rn, tie);
+}
+
 /* Does what time has made due. Returns true if the flow's two ends should be reset. */
 bool ringlb_flow_age(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
 	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 	bool reset = false;
 
-	if (!lineup && !(ringlb_flow_flags(flow) & RINGLB_CUT)) {
+	if (lineup && lineup->persist && !ringlb_flow_is_tie(flow))
+		ringlb_tie_review(rn, flow, lineup);
+
+	if (ringlb_flow_is_tie(flow)) {
+		age_tie(rn, flow);
+	} else if (!lineup && !(ringlb_flow_flags(flow) & RINGLB_CUT)) {
 		reset = !ringlb_flow_remove_hint(rn, flow) && ringlb_flow_cut(rn, flow);
 	} else if (ringlb_flow_idle(flow) >= ringlb_flow_timeout(flow, lineup)) {
 		ringlb_flow_remove(rn, flow);

@@ -50,6 +50,9 @@ enum ringlb_flow_flag {
 	RINGLB_HALF_CLOSED	= BIT(22),	/* from a record, which does not say by whom */
 	RINGLB_SHARED		= BIT(23),	/* peers have been told of it */
 
+	RINGLB_TIE		= BIT(24),	/* see tie.h */
+	RINGLB_ONE_PACKET	= BIT(25),	/* see datagram.h */
+
 	/* See evidence.h. */
 	RINGLB_ON_TRIAL		= BIT(27),	/* it began here, and waits for an answer */
 	RINGLB_WAITED		= BIT(28),	/* a sweep has seen it wait */
@@ -57,6 +60,8 @@ enum ringlb_flow_flag {
 	RINGLB_FAILED		= BIT(30),	/* counted as a failure */
 };
 
+/* With any of these, its REQUEST key is not in the table. */
+#define RINGLB_UNKEYED	(RINGLB_DETACHED | RINGLB_TIE | RINGLB_ONE_PACKET)
 #define RINGLB_CLOSING	(RINGLB_CLIENT_FIN | RINGLB_BACKEND_FIN | RINGLB_HALF_CLOSED)
 
 /* The order in which flows give way in a full table; the last never does. */
@@ -129,7 +134,10 @@ struct ringlb_flow {
 	u8 is_local : 1;	/* its client is on this host */
 	u8 is_adopted : 1;	/* it was first seen in mid-stream */
 
-	struct ringlb_sender sender[2];
+	union {
+		struct ringlb_sender sender[2];
+		u32 awaited;	/* under "one-packet": answers still to come; under the lock */
+	};
 	union {
 		struct ringlb_shortcuts shortcuts;
 		struct ringlb_direct direct;
@@ -212,6 +220,11 @@ static inline u32 ringlb_flow_flags(const struct ringlb_flow *flow)
 	return READ_ONCE(flow->flags);
 }
 
+static inline bool ringlb_flow_is_tie(const struct ringlb_flow *flow)
+{
+	return ringlb_flow_flags(flow) & RINGLB_TIE;
+}
+
 static inline void ringlb_flow_touch(struct ringlb_flow *flow)
 {
 	u32 now = (u32)jiffies | RINGLB_REFERENCED;
@@ -274,11 +287,11 @@ static __always_inline void ringlb_reply_tuple(struct ringlb_tuple *reply,
 			  request->addr, request->port[RINGLB_SRC]);
 }
 
-/* Its service's idle-timeout, whose default goes by the flow's protocol. */
+/* Its service's idle-timeout, whose default goes by the flow's protocol; or a tie's "persist". */
 static inline u32 ringlb_flow_idle_limit(const struct ringlb_flow *flow,
 					 const struct ringlb_lineup *lineup)
 {
-	return lineup->idle[flow->is_connection];
+	return ringlb_flow_is_tie(flow) ? lineup->persist : lineup->idle[flow->is_connection];
 }
 
 #endif /* _RINGLB_FLOW_H */

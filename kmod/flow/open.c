@@ -126,7 +126,7 @@ static int insert_keys(struct ringlb_net *rn, struct ringlb_shard *shard,
 			goto remove_reply;
 	}
 
-	err = flow->flags & RINGLB_DETACHED ? 0 : insert_key(rn, request);
+	err = flow->flags & RINGLB_UNKEYED ? 0 : insert_key(rn, request);
 	if (likely(!err))
 		return 0;
 
@@ -206,6 +206,9 @@ static void flow_init(struct ringlb_flow *flow, const struct ringlb_opening *o, 
 			ringlb_evidence_start_clock(flow);
 		if (o->lineup->opts.retry && o->origin == RINGLB_ORIGIN_PLACED)
 			ringlb_retry_start(flow, o->seg, o->abandoned);
+	} else if (unlikely(o->datagrams)) {
+		flow->flags |= RINGLB_ONE_PACKET;
+		flow->awaited = o->datagrams;
 	}
 	if (unlikely(o->former) && direct)
 		ringlb_former_inherit(flow, o->former);

@@ -30,6 +30,7 @@ struct ringlb_opening {
 	__be16 client_port;			/* that the backend sees, if it differs */
 	enum ringlb_origin origin;
 	int ifindex;				/* see ringlb_flow_ifindex() */
+	u16 datagrams;				/* in its packet, under "one-packet"; else 0 */
 	bool local;
 	bool sent;				/* the host is known to let its packet through */
 	enum ringlb_counter failure;		/* set if it is not opened */
@@ -39,5 +40,12 @@ struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_openin
 struct ringlb_flow *ringlb_opening_fail(struct ringlb_opening *o, enum ringlb_counter why);
 int ringlb_pin(struct ringlb_net *rn, struct ringlb_backend *backend,
 	       const struct ringlb_tuple *request, const struct ringlb_pool *snat);
+
+/* For a datagram that is placed, but opens no flow. */
+static inline void ringlb_count_placed(struct ringlb_net *rn, struct ringlb_backend *backend)
+{
+	ringlb_stats_inc(backend->stats, RINGLB_STAT_PLACED);
+	ringlb_count(rn, RINGLB_COUNT_PLACED);
+}
 
 #endif /* _RINGLB_OPEN_H */

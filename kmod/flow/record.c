@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "flow/record.h"
 #include "flow/state.h"
+#include "flow/tie.h"
 #include "shared/protocol.h"
 
 bool ringlb_flow_has_new_source(const struct ringlb_flow *flow)
@@ -17,7 +18,7 @@ bool ringlb_flow_has_new_source(const struct ringlb_flow *flow)
 bool ringlb_flow_is_worth_a_record(const struct ringlb_flow *flow)
 {
 	const u32 unfit = RINGLB_UNSENT | RINGLB_CLOSED | RINGLB_DETACHED | RINGLB_PINNED |
-			  RINGLB_REMOVED;
+			  RINGLB_ONE_PACKET | RINGLB_REMOVED;
 
 	return !(ringlb_flow_flags(flow) & unfit) && ringlb_flow_lineup(flow);
 }
@@ -39,7 +40,9 @@ void ringlb_record_of(struct ringlb_record *record, const struct ringlb_flow *fl
 	ringlb_tuple_make(&record->request, request->protocol, request->words,
 			  request->addr, request->port[RINGLB_SRC],
 			  request->addr + request->words, request->port[RINGLB_DST]);
-	if (ringlb_flow_has_new_source(flow)) {
+	if (ringlb_flow_is_tie(flow)) {
+		record->host_bits = ringlb_tie_host_bits(flow);
+	} else if (ringlb_flow_has_new_source(flow)) {
 		record->source.words = last->words;
 		ringlb_words_copy(record->source.word, ringlb_tuple_addr(last, RINGLB_DST),
 				  last->words);

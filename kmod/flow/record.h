@@ -18,6 +18,7 @@ struct ringlb_record {
 	u32 fwmark;			/* that its service matches; 0 for none */
 	u32 idle;			/* jiffies */
 	enum ringlb_flow_state state;
+	u8 host_bits;			/* of a tie: those of its client that are ignored */
 	bool hint;			/* it is another host's flow */
 	bool ended;			/* it withdraws an earlier record */
 };

@@ -3,6 +3,7 @@
 #include "flow/restore.h"
 #include "flow/sharing.h"
 #include "flow/state.h"
+#include "flow/tie.h"
 #include "packet/route.h"
 #include "shared/mode.h"
 #include "shared/rules.h"
@@ -129,6 +130,8 @@ static enum ringlb_outcome restore(struct ringlb_net *rn, const struct ringlb_re
 	o.backend = find_backend(o.lineup, record);
 	if (!o.backend)
 		return RINGLB_OUTCOME_NO_BACKEND;
+	if (record->state == RINGLB_FLOW_TIE)
+		return ringlb_tie_restore(rn, o.lineup, o.backend, record);
 	if (record->state == RINGLB_FLOW_CLOSED ||
 	    record->idle >= o.lineup->idle[ringlb_protocol_has_connections(o.request->protocol)])
 		return RINGLB_OUTCOME_EXPIRED;
@@ -156,7 +159,7 @@ enum ringlb_outcome ringlb_restore(struct ringlb_net *rn, const struct ringlb_re
 
 	rcu_read_lock();
 	local_bh_disable();
-	if (!record->ended)
+	if (!record->ended || record->state == RINGLB_FLOW_TIE)
 		outcome = restore(rn, record);
 	else
 		withdraw(rn, record);

@@ -4,15 +4,8 @@
 #include "flow/news.h"
 #include "flow/sharing.h"
 #include "flow/state.h"
+#include "flow/tie.h"
 #include "service/place.h"
-
-/* Peers hear nothing of a flood of SYNs. A direct UDP flow has nothing to prove itself by. */
-static bool is_real(const struct ringlb_flow *flow, u32 flags)
-{
-	if (flow->is_connection)
-		return flags & RINGLB_CONFIRMED;
-	return flow->is_direct || flags & RINGLB_ANSWERED;
-}
 
 /* Its client or its source is this host's own address. */
 static bool dies_with_host(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup)
@@ -24,9 +17,15 @@ static bool dies_with_host(const struct ringlb_flow *flow, const struct ringlb_l
 /* Would a host with this lineup and no entry send the client's next packet to the same place? */
 static bool ring_finds(const struct ringlb_flow *flow, const struct ringlb_lineup *lineup)
 {
-	u32 point = ringlb_point(lineup, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST));
+	const struct ringlb_tuple *request = ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST);
+	u32 point = ringlb_point(lineup, request);
 	struct ringlb_preference owner;
+	struct ringlb_backend *tied;
 
+	/* That host will have the client's tie, and follow it. */
+	tied = ringlb_tied_backend(lineup->service->rn, lineup, request);
+	if (tied && tied != flow->backend)
+		return false;
 	/* A datagram is placed as if it were new, by a load and a warmth that differ there. */
 	if (!flow->is_connection)
 		return !lineup->opts.bound && !READ_ONCE(flow->backend->warming) &&
@@ -41,10 +40,11 @@ bool ringlb_flow_is_exception(const struct ringlb_flow *flow)
 	const struct ringlb_lineup *lineup = ringlb_flow_lineup(flow);
 	u32 flags = ringlb_flow_flags(flow);
 
-	if (!lineup || flags & RINGLB_HINT || !is_real(flow, flags) ||
+	if (!lineup || flags & RINGLB_HINT || !ringlb_flow_is_real(flow) ||
 	    !ringlb_flow_is_worth_a_record(flow) || dies_with_host(flow, lineup))
 		return false;
-	if (READ_ONCE(lineup->service->shares_all) || ringlb_flow_has_new_source(flow))
+	if (flags & RINGLB_TIE || READ_ONCE(lineup->service->shares_all) ||
+	    ringlb_flow_has_new_source(flow))
 		return true;
 	/* The next packet may be a reply. */
 	if (!flow->is_direct && !lineup->opts.exclusive)
@@ -67,7 +67,7 @@ static bool announce(struct ringlb_net *rn, const struct ringlb_flow *flow, bool
 	ringlb_record_of(&record, flow);
 	record.ended = ended;
 	/* Only the connection's own ends close it for all. This may be a stale copy that we cut. */
-	if (!ringlb_flow_lineup(flow))
+	if (!ringlb_flow_lineup(flow) && !ringlb_flow_is_tie(flow))
 		record.state = RINGLB_FLOW_ESTABLISHED;
 	return ringlb_news_post(rn, &record);
 }

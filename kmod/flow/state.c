@@ -16,7 +16,7 @@ static enum ringlb_rank rank_of(const struct ringlb_flow *flow, u32 flags)
 		return RINGLB_RANK_HINT;
 	if (!(flags & (RINGLB_ANSWERED | RINGLB_PINNED)))
 		return RINGLB_RANK_UNANSWERED;
-	if (!(flags & RINGLB_CONFIRMED) || !(flags & RINGLB_OPEN))
+	if (!(flags & RINGLB_CONFIRMED) || !(flags & (RINGLB_OPEN | RINGLB_TIE)))
 		return RINGLB_RANK_ANSWERED;
 	if (!flow->is_connection || flow->is_direct)
 		return RINGLB_RANK_ACTIVE;
@@ -119,6 +119,8 @@ void ringlb_flow_release(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
 	if (flow->flags & RINGLB_OPEN)
 		ringlb_backend_close(flow->backend);
+	else if (flow->flags & RINGLB_TIE)
+		ringlb_backend_untie(flow->backend);
 	WRITE_ONCE(flow->flags, (flow->flags & ~RINGLB_OPEN) | RINGLB_REMOVED);
 	ringlb_sharing_review_locked(rn, flow, false);
 	atomic_dec(&rn->entries);
@@ -132,7 +134,7 @@ void ringlb_flow_remove_locked(struct ringlb_net *rn, struct ringlb_flow *flow)
 	if (flow->flags & RINGLB_REMOVED)
 		return;
 	for (kind = 0; kind < flow->nr_keys; kind++)
-		if (kind != RINGLB_KEY_REQUEST || !(flow->flags & RINGLB_DETACHED))
+		if (kind != RINGLB_KEY_REQUEST || !(flow->flags & RINGLB_UNKEYED))
 			ringlb_key_remove(rn, ringlb_flow_key(flow, kind));
 	if (flow->flags & RINGLB_UNSENT)
 		atomic_dec(unsent_of(rn, flow));
@@ -153,7 +155,7 @@ static void retire_locked(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
 	if (flow->is_direct || flow->flags & (RINGLB_UNSENT | RINGLB_HINT)) {
 		ringlb_flow_remove_locked(rn, flow);
-	} else if (!(flow->flags & (RINGLB_REMOVED | RINGLB_DETACHED))) {
+	} else if (!(flow->flags & (RINGLB_REMOVED | RINGLB_UNKEYED))) {
 		ringlb_key_remove(rn, ringlb_flow_key(flow, RINGLB_KEY_REQUEST));
 		ringlb_flow_touch(flow);
 		set_flags(rn, flow, (flow->flags & ~RINGLB_SEVERED) |
@@ -288,6 +290,8 @@ enum ringlb_flow_state ringlb_flow_state(const struct ringlb_flow *flow)
 {
 	u32 flags = ringlb_flow_flags(flow);
 
+	if (flags & RINGLB_TIE)
+		return RINGLB_FLOW_TIE;
 	if (flags & RINGLB_CLOSED || !ringlb_flow_lineup(flow))
 		return RINGLB_FLOW_CLOSED;
 	if (flags & RINGLB_CLOSING)

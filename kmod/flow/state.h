@@ -42,6 +42,14 @@ static inline bool ringlb_flow_is_proven(const struct ringlb_flow *flow)
 	return !(~ringlb_flow_flags(flow) & (RINGLB_OPEN | RINGLB_CONFIRMED));
 }
 
+/* Not one of a flood of SYNs. A direct UDP flow has nothing to prove itself by. */
+static inline bool ringlb_flow_is_real(const struct ringlb_flow *flow)
+{
+	if (flow->is_connection)
+		return ringlb_flow_flags(flow) & RINGLB_CONFIRMED;
+	return flow->is_direct || ringlb_flow_flags(flow) & RINGLB_ANSWERED;
+}
+
 /*
  * A NAT flow opens before routing, and the host may then reject its packet. Until
  * one gets through, a packet that has its REPLY key is some other connection's.

@@ -66,9 +66,9 @@ static __always_inline bool ringlb_supersedes(struct ringlb_flow *flow,
 	if (flow->is_connection)
 		return unlikely(seg->flags & TCPHDR_SYN || ringlb_flow_is_unsent(flow)) &&
 		       ringlb_tcp_supersedes(flow, seg);
-	if (unlikely(READ_ONCE(flow->backend->down)))
+	if (unlikely(READ_ONCE(flow->backend->down) || ringlb_flow_idle(flow) >= lineup->session))
 		return !(ringlb_flow_flags(flow) & RINGLB_PINNED);
-	return ringlb_flow_idle(flow) >= lineup->idle[false];
+	return false;
 }
 
 #endif /* _RINGLB_TRACK_H */

@@ -338,6 +338,7 @@ void ringlb_backend_update(const struct ringlb_lineup *lineup,
 	WRITE_ONCE(backend->draining, member->draining);
 	WRITE_ONCE(backend->down,
 		   ringlb_is_down(ringlb_member_standing(member).tier, lineup->tier));
+	WRITE_ONCE(backend->out, ringlb_member_is_out(lineup, member));
 	/* A reset begins only once no new flow can be placed here, and then goes on. */
 	if (is_reset(lineup, member))
 		return;
@@ -375,6 +376,12 @@ void ringlb_backend_close(struct ringlb_backend *backend)
 {
 	atomic_dec(&backend->service->open);
 	if (atomic_dec_and_test(&backend->open) && READ_ONCE(backend->draining))
+		ringlb_drains_review(backend->host->rn);
+}
+
+void ringlb_backend_untie(struct ringlb_backend *backend)
+{
+	if (atomic_dec_and_test(&backend->ties) && READ_ONCE(backend->draining))
 		ringlb_drains_review(backend->host->rn);
 }
 

@@ -65,6 +65,7 @@ struct ringlb_backend {
 	bool warming;
 	bool draining;
 	bool down;			/* and its checks are believed */
+	bool out;			/* down, or a backup that is not needed */
 	u16 port;			/* changes only between 0 and the service's port */
 
 	struct ringlb_trunk __rcu *trunk;	/* replaced by packets */
@@ -73,6 +74,7 @@ struct ringlb_backend {
 
 	/* Packets change these as flows come and go. */
 	atomic_t open ____cacheline_aligned_in_smp;
+	atomic_t ties;			/* see flow/tie.h */
 	refcount_t refs;
 	struct ringlb_setback setback;
 
@@ -104,6 +106,7 @@ bool ringlb_backend_settle(const struct ringlb_lineup *lineup, const struct ring
 void ringlb_backend_delete(struct ringlb_backend *backend);
 void ringlb_backend_put(struct ringlb_backend *backend);
 void ringlb_backend_close(struct ringlb_backend *backend);
+void ringlb_backend_untie(struct ringlb_backend *backend);
 u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 			  struct ringlb_backend *backend);
 

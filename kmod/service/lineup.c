@@ -10,6 +10,22 @@
 
 #define FIRST_ROOM	8
 
+/* Works out, from the options, the fields that packets read. */
+void ringlb_lineup_digest(struct ringlb_lineup *lineup)
+{
+	const struct ringlb_options *opts = &lineup->opts;
+
+	lineup->idle[false] = msecs_to_jiffies(opts->idle_ms ?: RINGLB_DEFAULT_UDP_IDLE);
+	lineup->idle[true] = msecs_to_jiffies(opts->idle_ms ?: RINGLB_DEFAULT_TCP_IDLE);
+	lineup->request_mark = opts->mark ?: opts->match.fwmark;
+	lineup->slow_start = msecs_to_jiffies(opts->slow_start_ms);
+	lineup->persist = msecs_to_jiffies(opts->persist_ms);
+	lineup->session = opts->one_packet ? 0 : lineup->idle[false];
+	lineup->by_source = ringlb_hashes_source(opts);
+	lineup->regroups = opts->persist_ms || opts->one_packet;
+	lineup->opens_plainly = !opts->bound && !lineup->regroups;
+}
+
 struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts)
 {
 	struct ringlb_lineup *lineup = kzalloc(sizeof(*lineup), RINGLB_GFP);
@@ -17,10 +33,7 @@ struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts)
 	if (!lineup)
 		return NULL;
 	memcpy(&lineup->opts, opts, sizeof(*opts));
-	lineup->idle[false] = msecs_to_jiffies(opts->idle_ms ?: RINGLB_DEFAULT_UDP_IDLE);
-	lineup->idle[true] = msecs_to_jiffies(opts->idle_ms ?: RINGLB_DEFAULT_TCP_IDLE);
-	lineup->request_mark = opts->mark ?: opts->match.fwmark;
-	lineup->slow_start = msecs_to_jiffies(opts->slow_start_ms);
+	ringlb_lineup_digest(lineup);
 	return lineup;
 }
 

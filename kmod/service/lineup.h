@@ -4,6 +4,7 @@
 
 #include "service/service.h"
 
+void ringlb_lineup_digest(struct ringlb_lineup *lineup);
 struct ringlb_lineup *ringlb_lineup_alloc(const struct ringlb_options *opts);
 int ringlb_words_set(struct ringlb_words *words, const void *bytes, u16 length);
 struct ringlb_lineup *ringlb_lineup_like(const struct ringlb_lineup *lineup);

@@ -55,25 +55,33 @@ static __always_inline const struct ringlb_member *walk_next(struct walk *walk)
 	return NULL;
 }
 
-static __always_inline u32 point_of(const struct ringlb_options *opts,
+static noinline u32 point_of_prefix(const struct ringlb_options *opts, const struct ringlb_tuple *t)
+{
+	return ringlb_client_point(t->addr, t->words, opts->host_bits, opts->seed);
+}
+
+static __always_inline u32 point_of(const struct ringlb_lineup *lineup,
 				    const struct ringlb_tuple *t, unsigned int words)
 {
-	if (opts->hash == RINGLB_HASH_SOURCE)
-		return ringlb_source_point(t->addr, words, opts->seed);
+	const struct ringlb_options *opts = &lineup->opts;
+
+	if (lineup->by_source)
+		return unlikely(opts->host_bits) ? point_of_prefix(opts, t) :
+						   ringlb_source_point(t->addr, words, opts->seed);
 	return ringlb_flow_point(t->addr, t->addr + words, words, ntohs(t->port[RINGLB_SRC]),
 				 ntohs(t->port[RINGLB_DST]), t->protocol, opts->seed);
 }
 
 /* Apart, so that IPv4 can keep its four words in registers. */
-static noinline u32 point_of_ipv6(const struct ringlb_options *opts, const struct ringlb_tuple *t)
+static noinline u32 point_of_ipv6(const struct ringlb_lineup *lineup, const struct ringlb_tuple *t)
 {
-	return point_of(opts, t, RINGLB_IPV6_WORDS);
+	return point_of(lineup, t, RINGLB_IPV6_WORDS);
 }
 
 u32 ringlb_point(const struct ringlb_lineup *lineup, const struct ringlb_tuple *t)
 {
-	return ringlb_is_ipv4(t->words) ? point_of(&lineup->opts, t, RINGLB_IPV4_WORDS) :
-					  point_of_ipv6(&lineup->opts, t);
+	return ringlb_is_ipv4(t->words) ? point_of(lineup, t, RINGLB_IPV4_WORDS) :
+					  point_of_ipv6(lineup, t);
 }
 
 /* Each flow draws a fixed lot, so as warmth rises flows only ever come. */

@@ -10,6 +10,7 @@
 struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 					    const struct ringlb_match *match)
 {
+	static atomic_t last_id;
 	struct ringlb_service *service;
 
 	service = kzalloc(sizeof(*service), RINGLB_GFP);
@@ -22,6 +23,7 @@ struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 	}
 	service->rn = rn;
 	service->fwmark = match->fwmark;
+	service->id = atomic_inc_return(&last_id);
 	spin_lock_init(&service->bound_lock);
 	refcount_set(&service->refs, 1);
 	service->backends = RB_ROOT;

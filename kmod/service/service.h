@@ -66,6 +66,11 @@ struct ringlb_lineup {
 	u32 idle[2];			/* jiffies: for datagrams, and for connections */
 	u32 request_mark;		/* the option, or else the mark that it matches */
 	u32 slow_start;			/* jiffies */
+	u32 persist;			/* jiffies */
+	u32 session;			/* jiffies: a UDP flow this idle is placed afresh */
+	bool by_source;			/* a point comes from the client's address alone */
+	bool regroups;			/* "persist" or "one-packet": not each flow is placed */
+	bool opens_plainly;		/* the ring alone places a new flow */
 	struct ringlb_tier tier;	/* that takes new flows */
 	struct ringlb_options opts;
 	struct ringlb_words check;
@@ -86,6 +91,7 @@ struct ringlb_service {
 	struct ringlb_lineup __rcu *lineup;	/* NULL once deleted */
 	struct ringlb_net *rn;
 	u32 fwmark;			/* that it matches, for all its life */
+	u32 id;				/* no other has it; see flow/tie.h */
 	bool shares_all;		/* see flow/sharing.h */
 
 	atomic_t open ____cacheline_aligned_in_smp;

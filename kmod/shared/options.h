@@ -96,6 +96,18 @@ static inline unsigned int ringlb_host_bits(u16 host_bits, unsigned int words)
 	return ringlb_is_ipv4(words) ? host_bits & 0xff : host_bits >> 8;
 }
 
+/* "persist" places a new client by its address, so that balancers agree on it unprompted. */
+#define ringlb_hashes_source(opts)	((opts)->hash == RINGLB_HASH_SOURCE || (opts)->persist_ms)
+
+static inline u32 ringlb_client_point(const __be32 *client, unsigned int words, u16 host_bits,
+				      u32 seed)
+{
+	struct ringlb_addr prefix = ringlb_prefix_of(client, words,
+						     ringlb_host_bits(host_bits, words));
+
+	return ringlb_source_point(prefix.word, words, seed);
+}
+
 #define RINGLB_OPTION_FIELD(id, revision, type, field, ...)	type field;
 
 /* Zeroed before it is filled, so that it can be compared as bytes. */

@@ -59,6 +59,8 @@
  *		     [VIRTUAL_ADDR] [PROTOCOL]
  *	Places a flow as a packet would, changing nothing. Replies with LOOKUP
  *	and, for a privileged caller, with FLOW if the table has that flow.
+ *	Version 4: for a privileged caller, a tie that holds decides CHOSEN, and
+ *	comes as TIE.
  *
  * RINGLB_CMD_GET_SHARE (privileged, version 3) NAME BACKEND
  *	Replies with the SHARE that a backend of this identity and weight would
@@ -141,6 +143,9 @@
  * -------------------------------------
  * A record is a FLOW. It names its service by PROTOCOL, VIRTUAL_ADDR and
  * VIRTUAL_PORT, or by FWMARK, and its backend by BACKEND_ADDR and BACKEND_PORT.
+ * Version 4: one in state TIE says where PERSIST keeps a client. Its CLIENT_PORT
+ * is 0, and older readers are not sent it in a dump. One whose HOST_BITS are not
+ * its service's counts as expired.
  *
  * RINGLB_CMD_PUT_FLOWS FLOW...
  *	Enters records into the table, each by itself, and replies with OUTCOMES.
@@ -262,6 +267,7 @@ enum ringlb_attr {
 	RINGLB_A_AT_LEAST,		/* flag */
 	RINGLB_A_MOST,			/* u32, flows; 0, all */
 	RINGLB_A_VIRTUAL_ADDR,		/* address; the service's first */
+	RINGLB_A_TIE,			/* nest, as FLOW */
 	__RINGLB_A_COUNT
 };
 
@@ -388,6 +394,7 @@ enum ringlb_backend_attr {
 	RINGLB_A_BACKEND_FAILURE_IFINDEX,/* u32, by which that flow came; 0, from this host */
 	/* In both directions again: */
 	RINGLB_A_BACKEND_MAX_FLOWS,	/* u32, open flows, of revision 4; 0, no limit */
+	RINGLB_A_BACKEND_TIES,		/* u32, only from the kernel: clients tied to it; 0 */
 	__RINGLB_A_BACKEND_COUNT
 };
 
@@ -410,6 +417,7 @@ enum ringlb_flow_attr {
 	RINGLB_A_FLOW_HINT,		/* flag: another host's record */
 	RINGLB_A_FLOW_ENDED,		/* flag: the record is withdrawn */
 	RINGLB_A_FLOW_FWMARK,		/* u32, if its service is that of a mark */
+	RINGLB_A_FLOW_HOST_BITS,	/* u8, at the end of a tie's CLIENT_ADDR that are open; 0 */
 	__RINGLB_A_FLOW_COUNT
 };
 
@@ -526,6 +534,7 @@ enum ringlb_flow_state {
 	RINGLB_FLOW_ESTABLISHED,
 	RINGLB_FLOW_CLOSING,
 	RINGLB_FLOW_CLOSED,
+	RINGLB_FLOW_TIE,		/* version 4: no flow, but a client's tie to a backend */
 };
 
 /* How a new flow came to nothing. The direct modes can tell only of an unanswered connection. */

@@ -47,7 +47,7 @@ definitions:
   - name: flow-state
     type: enum
     name-prefix: ringlb-flow-
-    entries: [unanswered, answered, established, closing, closed]
+    entries: [unanswered, answered, established, closing, closed, tie]
   - name: failure
     type: enum
     entries: [none, refused, unanswered, unsent]
@@ -144,6 +144,7 @@ attribute-sets:
       - {name: at-least, type: flag}
       - {name: most, type: u32}
       - {name: virtual-addr, type: binary, display-hint: ipv6}
+      - {name: tie, type: nest, nested-attributes: flow}
 
   - name: limits
     name-prefix: ringlb-a-limits-
@@ -250,6 +251,7 @@ attribute-sets:
       - {name: failure-age, type: u32}
       - {name: failure-ifindex, type: u32}
       - {name: max-flows, type: u32}
+      - {name: ties, type: u32}
 
   - name: flow
     name-prefix: ringlb-a-flow-
@@ -271,6 +273,7 @@ attribute-sets:
       - {name: hint, type: flag}
       - {name: ended, type: flag}
       - {name: fwmark, type: u32}
+      - {name: host-bits, type: u8}
 
   - name: filter
     name-prefix: ringlb-a-filter-

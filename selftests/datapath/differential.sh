@@ -41,8 +41,8 @@ log_counts() {
 }
 
 plain_services() {
-	mode_service tcp
-	mode_service udp
+	mode_service tcp "${tcp_options:-}"
+	mode_service udp "${udp_options:-}"
 	mode_service sctp
 }
 
@@ -106,6 +106,13 @@ all_paths_agree_on_a_prefix() {
 	services=wide_services all_paths_agree "$@"
 }
 
+# Under 'hash source', so that 'one-packet' draws no lots.
+what_is_declined_agrees_too() {
+	local tcp_options='persist 600000' udp_options='one-packet 1 hash 1'
+
+	all_paths_agree "$@"
+}
+
 wire_rig
 distinct_backends
 act sysctl lb ipv6/icmp/ratemask=255
@@ -113,4 +120,6 @@ in_nat_modes each_family all_paths_agree
 each_carrier each_family all_paths_agree
 add_case 4 0 IPv4 all_paths_agree_on_a_prefix nat
 add_case 6 0 IPv6 all_paths_agree_on_a_prefix dr
+each_family what_is_declined_agrees_too nat
+once what_is_declined_agrees_too dr
 run_cases

@@ -203,6 +203,20 @@ lookup_says_why() {
 	expect "pinned while draining" "$REPLY" 'true 0 draining takes takes'
 }
 
+one_packet_awaits_every_answer() {
+	pool=1 service udp one-packet 1
+	flow udp
+	request
+	request
+	request
+	reply
+	reply
+	answers 1 info lb entries
+	reply
+	answers 0 info lb entries
+	counted placed=3
+}
+
 wire_rig
 each_family one_heavy_client_passes_no_cap
 once the_cap_follows_the_weight
@@ -213,4 +227,5 @@ once a_lone_or_restored_backend_warms_only_beside_others
 once draining_most_backends_is_like_deleting_them
 each_family hash_source_keeps_a_client_on_one_backend_across_services
 once lookup_says_why
+each_way one_packet_awaits_every_answer
 run_cases

@@ -105,6 +105,27 @@ TEST(damaged_records_are_named_by_their_line)
 	}
 }
 
+TEST(ties_are_read_whole_and_have_no_port)
+{
+	static const char *const faults[][2] = {
+		{ "tcp 198.51.100.7:1 192.0.2.1:80 10.2.0.11:80 persist idle 0", "has no port" },
+		{ "tcp 198.51.100.7 192.0.2.1:80 10.2.0.11:80 answered idle 0", "has no port" },
+		{ "tcp 198.51.100.0/24 192.0.2.1:80 10.2.0.11:80 answered idle 0", "0/24'" },
+		{ "tcp 198.51.100.0/33 192.0.2.1:80 10.2.0.11:80 persist idle 0", "not a prefix" },
+	};
+	const char *sample = slurp(fixture_path("ties.flows"));
+	struct records records;
+	struct error err;
+
+	assert_string_equal(saved_again(sample), format("ringlb flows 1%s", strstr(sample, "\ntcp")));
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
+		const char *text = format("ringlb flows 1\n%s\nend\n", faults[i][0]);
+
+		assert_int_equal(read_text(text, strlen(text), &records, &err), -1);
+		assert_contains(err.text, faults[i][1]);
+	}
+}
+
 static int decode(const char *line, struct message *message)
 {
 	struct error err;

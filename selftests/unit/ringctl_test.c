@@ -126,7 +126,6 @@ TEST(a_wrong_command_gets_one_sentence_and_status_1)
 		{ "apply - group none", "leave 'group' out" },
 		{ format("apply %s group a", file_with(WEB "group b")), ":1: service 'web' has 'group b'" },
 		{ "set max-flows 0", "from 1 to 268435456" },
-		{ "lookup web 198.51.100.7", "has no port" },
 		{ "flush client 198.51.100.7", "needs a service's name" },
 		{ "flush web client", "'client' must be followed by" },
 		{ "flush web clinet 198.51.100.7", "did you mean 'client'?" },

@@ -28,9 +28,14 @@ static const char *judge_drain(const struct backend *backend, struct progress *p
 {
 	if (backend && backend->state != RINGLB_STATE_DRAINING)
 		return "was made active again while it drained";
-	progress->done = !backend || !backend->status.flows;
-	progress->state = progress->done ? text_of("drained") :
-					   count_of(backend->status.flows, "open flow");
+	progress->done = !backend || !(backend->status.flows || backend->status.ties);
+	if (progress->done)
+		progress->state = text_of("drained");
+	else if (backend->status.flows)
+		progress->state = count_of(backend->status.flows, "open flow");
+	else
+		progress->state = text_of("%s kept by 'persist'",
+					  count_of(backend->status.ties, "client").s);
 	if (!progress->done && backend->has_deadline)
 		progress->aside = text_of(", %s to the deadline", time_text(backend->deadline).s);
 	return NULL;

@@ -12,7 +12,7 @@
 #define TERMS		"[group NAME] [drain-removed DURATION] [max-moved PERCENT]"
 #define FILTERS		"[client PREFIX] [backend ADDR] [state STATE]"
 #define FILTER_VALUES	"PREFIX is a network such as 198.51.100.0/24, or an address. An address may have a\n" \
-			"port. STATE is unanswered, answered, established, closing or closed."
+			"port. STATE is unanswered, answered, established, closing, closed or persist."
 #define EVERY_SERVICE	"'all' means every service that has the address, and with no port any port."
 
 const struct command commands[] = {
@@ -59,7 +59,7 @@ const struct command commands[] = {
 	  "forward in a device's driver, or list the devices that do",
 	  "It serves the services that have 'fastpath on', and never replaces another XDP\n"
 	  "program. For boot: systemctl enable ringlb-xdp@DEVICE" },
-	{ "lookup", NULL, cmd_lookup, "NAME CLIENT:PORT|- [address VIP] [port N] [protocol P]",
+	{ "lookup", NULL, cmd_lookup, "NAME CLIENT[:PORT]|- [address VIP] [port N] [protocol P]",
 	  "which backend, why, and who is next",
 	  "'-' reads one client a line. 'port' picks one of a service's range of ports." },
 	{ "flows", NULL, cmd_flows, "[NAME] " FILTERS,

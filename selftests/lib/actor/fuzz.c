@@ -174,7 +174,7 @@ static struct nlmsghdr *record_request(const struct nlattr *service)
 			     mnl_attr_get_payload(ends[i].addr));
 		mnl_attr_put_u16(message, ends[i].addr_type + 1, ends[i].port);
 	}
-	mnl_attr_put_u8(message, RINGLB_A_FLOW_STATE, below(RINGLB_FLOW_CLOSED + 1));
+	mnl_attr_put_u8(message, RINGLB_A_FLOW_STATE, below(RINGLB_FLOW_TIE + 1));
 	if (below(2))
 		mnl_attr_put(message, below(4) ? RINGLB_A_FLOW_HINT : RINGLB_A_FLOW_ENDED, 0, "");
 	mnl_attr_nest_end(message, nest);

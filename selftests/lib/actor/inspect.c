@@ -8,7 +8,7 @@
  * info NS generation|entries|ring-memory
  * config NS
  *	Each service as "NAME", then its backends as "ADDR:PORT*WEIGHT[,draining]".
- * stats NS SERVICE health|epoch|warmth|flows|placed|retried|packets|bytes|reply-packets|reply-bytes
+ * stats NS SERVICE health|epoch|warmth|flows|ties|placed|retried|packets|bytes|reply-packets|reply-bytes
  *	That figure for each backend.
  * states NS
  *	"STATE=N" for the entries of the flow table, and "fast=N".
@@ -120,6 +120,7 @@ COMMAND(stats)
 		[RINGLB_A_BACKEND_HEALTH] = "health",
 		[RINGLB_A_BACKEND_WARMTH] = "warmth",
 		[RINGLB_A_BACKEND_FLOWS] = "flows",
+		[RINGLB_A_BACKEND_TIES] = "ties",
 		[RINGLB_A_BACKEND_PLACED] = "placed",
 		[RINGLB_A_BACKEND_RETRIED] = "retried",
 		[RINGLB_A_BACKEND_PACKETS] = "packets",

@@ -5,7 +5,7 @@ O ?= ../../../build
 OUT := $(abspath $(O))/unit-module
 KMOD := ../../../kmod
 
-TESTED := $(addprefix flow/,association evict evidence expire former ranking record retry sharing state track) \
+TESTED := $(addprefix flow/,association evict evidence expire former ranking record retry sharing state tie track) \
 	service/place shared/ring
 SOURCES := $(wildcard *.c)
 HEADERS := $(wildcard *.h $(KMOD)/*/*.h)

@@ -31,6 +31,7 @@ typedef int32_t s32;
 #define container_of(at, type, field)	((type *)((char *)(at) - offsetof(type, field)))
 #define __hash_32(key)		((u32)(key) * 2654435761U)
 #define hash_32(key, bits)	(__hash_32(key) >> (32 - (bits)))
+#define kzalloc(size, how)	calloc(1, size)
 #define jhash_2words(a, b, seed)	jhash_3words(a, b, 0, seed)
 
 #define READ_ONCE(place)		(place)

@@ -36,6 +36,16 @@ void ringlb_backend_close(struct ringlb_backend *backend)
 	backend->service->open--;
 }
 
+void ringlb_backend_untie(struct ringlb_backend *backend)
+{
+	assert_true(backend->ties-- > 0);
+}
+
+struct ringlb_key *ringlb_key_find(struct ringlb_net *rn, const struct ringlb_tuple *t)
+{
+	return NULL;
+}
+
 u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup, struct ringlb_backend *backend)
 {
 	return warmth;
@@ -217,6 +227,7 @@ static int start_test(void **state)
 	service = (struct ringlb_service){ .lineup = &lineup };
 	lineup = (struct ringlb_lineup){
 		.service = &service, .members = members, .count = BACKENDS,
+		.session = RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ,
 		.idle = { RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ, RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ },
 	};
 	for (size_t i = 0; i < BACKENDS; i++) {

@@ -273,6 +273,8 @@ void attr_put_record(struct nlmsghdr *message, const struct record *record)
 	mnl_attr_put_u32(message, RINGLB_A_FLOW_IDLE, record->idle);
 	if (record->fwmark)
 		mnl_attr_put_u32(message, RINGLB_A_FLOW_FWMARK, record->fwmark);
+	if (record->host_bits)
+		mnl_attr_put_u8(message, RINGLB_A_FLOW_HOST_BITS, record->host_bits);
 	put_flag_if(message, RINGLB_A_FLOW_HINT, record->hint);
 	put_flag_if(message, RINGLB_A_FLOW_ENDED, record->ended);
 	mnl_attr_nest_end(message, nest);
@@ -425,6 +427,7 @@ void attr_get_backend(const struct nlattr *nest, struct backend *backend)
 			.epoch = netlink_number(table[RINGLB_A_BACKEND_EPOCH]),
 			.warmth = netlink_number(table[RINGLB_A_BACKEND_WARMTH]),
 			.flows = netlink_number(table[RINGLB_A_BACKEND_FLOWS]),
+			.ties = netlink_number(table[RINGLB_A_BACKEND_TIES]),
 			.placed = netlink_number(table[RINGLB_A_BACKEND_PLACED]),
 			.packets = netlink_number(table[RINGLB_A_BACKEND_PACKETS]),
 			.bytes = netlink_number(table[RINGLB_A_BACKEND_BYTES]),
@@ -483,6 +486,7 @@ void attr_get_flow(const struct nlattr *nest, struct flow *flow)
 		.state = netlink_number(table[RINGLB_A_FLOW_STATE]),
 		.idle = netlink_number(table[RINGLB_A_FLOW_IDLE]),
 		.expires = netlink_number(table[RINGLB_A_FLOW_EXPIRES]),
+		.host_bits = netlink_number(table[RINGLB_A_FLOW_HOST_BITS]),
 		.fast = table[RINGLB_A_FLOW_FAST],
 	};
 	get_name(table[RINGLB_A_FLOW_SERVICE], flow->service);
@@ -511,6 +515,7 @@ void attr_get_record(const struct nlattr *nest, struct record *record)
 		.state = netlink_number(table[RINGLB_A_FLOW_STATE]),
 		.idle = netlink_number(table[RINGLB_A_FLOW_IDLE]),
 		.fwmark = netlink_number(table[RINGLB_A_FLOW_FWMARK]),
+		.host_bits = netlink_number(table[RINGLB_A_FLOW_HOST_BITS]),
 		.hint = table[RINGLB_A_FLOW_HINT],
 		.ended = table[RINGLB_A_FLOW_ENDED],
 	};

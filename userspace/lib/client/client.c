@@ -168,6 +168,8 @@ static void read_lookup(const struct nlmsghdr *reply, void *context)
 	attr_get_lookup(table[RINGLB_A_LOOKUP], lookup);
 	attr_get_flow(table[RINGLB_A_FLOW], &lookup->flow);
 	lookup->has_flow = table[RINGLB_A_FLOW];
+	attr_get_flow(table[RINGLB_A_TIE], &lookup->tie);
+	lookup->has_tie = table[RINGLB_A_TIE];
 }
 
 int client_lookup(struct client *client, const struct query *query, struct lookup *lookup,

@@ -58,6 +58,7 @@ struct flow {
 	enum ringlb_flow_state state;
 	u32 idle;		/* ms */
 	u32 expires;		/* ms */
+	u8 host_bits;		/* of a tie, whose client is a prefix with no port */
 	bool fast;
 };
 
@@ -84,6 +85,8 @@ struct lookup {
 	size_t count;
 	bool has_flow;
 	struct flow flow;
+	bool has_tie;		/* then it, and not the ring, has chosen */
+	struct flow tie;
 };
 
 struct notice {

@@ -37,7 +37,7 @@ static int read_record(const struct nlattr *attribute, void *context)
 		return MNL_CB_OK;
 	attr_get_record(attribute, &record);
 	/* Nothing can be sent to port 0, so such a flow is not worth keeping. */
-	if (record.client.port)
+	if (record.client.port || record.state == RINGLB_FLOW_TIE)
 		reader->handle(&record, reader->context);
 	return MNL_CB_OK;
 }

@@ -35,6 +35,7 @@ struct backend_status {
 	u32 epoch;			/* not 0 while it is checking; a verdict must echo it */
 	u32 warmth;
 	u32 flows;
+	u32 ties;			/* clients that "persist" keeps on it */
 	u64 placed;
 	u64 packets;
 	u64 bytes;

@@ -7,6 +7,8 @@
 #include "syntax/value.h"
 
 #define HEX_DIGITS	16
+/* Goes before a message about a tie, so that a peer that could not read one ignores it. */
+#define TIE_WORD	"persist"
 
 static const char *const kind_names[MESSAGE_UNKNOWN] = {
 	[MESSAGE_HELLO] = "hello",
@@ -69,6 +71,7 @@ int message_decode(const void *line, size_t length, struct message *message, str
 		return mistake(err, "it does not start with a keyword");
 
 	*message = (struct message){};
+	words_accept(&words, TIE_WORD);
 	while (message->kind < MESSAGE_UNKNOWN && !words_accept(&words, kind_names[message->kind]))
 		message->kind++;
 	return parse_body(&words, message);
@@ -85,7 +88,8 @@ size_t message_encode(const struct message *message, char line[MESSAGE_SIZE])
 				message->instance);
 	case MESSAGE_FLOW:
 	case MESSAGE_ENDED:
-		return snprintf(line, MESSAGE_SIZE, "%s %s\n", kind,
+		return snprintf(line, MESSAGE_SIZE, "%s%s %s\n",
+				message->record.state == RINGLB_FLOW_TIE ? TIE_WORD " " : "", kind,
 				record_text(&message->record, record));
 	case MESSAGE_SERVICE:
 		return snprintf(line, MESSAGE_SIZE, "%s %s %016" PRIx64 " %016" PRIx64 "\n", kind,

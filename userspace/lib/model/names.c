@@ -56,6 +56,7 @@ const char *const flow_state_names[] = {
 	[RINGLB_FLOW_ESTABLISHED] = "established",
 	[RINGLB_FLOW_CLOSING] = "closing",
 	[RINGLB_FLOW_CLOSED] = "closed",
+	[RINGLB_FLOW_TIE] = "persist",
 	NULL
 };
 

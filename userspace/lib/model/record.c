@@ -15,9 +15,43 @@ struct reading {
 	bool ended;
 };
 
+struct text client_text(const struct endpoint *client, u8 host_bits)
+{
+	if (!host_bits)
+		return endpoint_text(client);
+	return text_of("%s/%u", address_text(&client->address).s,
+		       32 * client->address.words - host_bits);
+}
+
+/* The state says which form the client has, and comes three words after it. */
+static bool is_tie(const struct words *words)
+{
+	return words->next + 3 < words->count &&
+	       !strcmp(words->word[words->next + 3], flow_state_names[RINGLB_FLOW_TIE]);
+}
+
+static int parse_client(struct words *words, struct record *record)
+{
+	const char *word = words_peek(words), *slash = word ? strchr(word, '/') : NULL, *end;
+	struct address *address = &record->client.address;
+	u64 length;
+
+	if (!is_tie(words))
+		return parse_endpoint(words, PORT_REQUIRED, &record->client);
+	if (!slash)
+		return parse_endpoint(words, PORT_OPTIONAL, &record->client);
+	words->next++;
+	end = scan_digits(slash + 1, &length);
+	if (!address_scan(word, slash - word, address) || !end || *end ||
+	    length > 32ULL * address->words)
+		return mistake(words->err, "client " WORD " is not a prefix, such as 198.51.100.0/24", word);
+	record->host_bits = 32ULL * address->words - length;
+	return 0;
+}
+
 static int parse_ends(struct words *words, struct record *record)
 {
-	if (parse_endpoint(words, PORT_REQUIRED, &record->client) ||
+	if (parse_client(words, record) ||
 	    parse_endpoint(words, PORT_REQUIRED, &record->virtual) ||
 	    parse_endpoint(words, PORT_REQUIRED, &record->backend))
 		return -1;
@@ -48,6 +82,8 @@ int parse_record(struct words *words, struct record *record)
 	    parse_number(words, 0, U32_MAX, &record->idle))
 		return -1;
 	record->state = (u8)state;
+	if (state == RINGLB_FLOW_TIE && record->client.port)
+		return mistake(words->err, "the client of a 'persist' entry has no port; leave it out");
 	if (words_accept(words, "source") && parse_source(words, record))
 		return -1;
 	if (words_accept(words, "fwmark") && parse_number(words, 1, U32_MAX, &record->fwmark))
@@ -61,7 +97,7 @@ char *record_text(const struct record *record, char text[RECORD_SIZE])
 	bool rewritten = record->source.address.words;
 
 	snprintf(text, RECORD_SIZE, "%s %.47s %.47s %.47s %s idle %u%s%.47s%.18s%s",
-		 protocol_name(record->protocol), endpoint_text(&record->client).s,
+		 protocol_name(record->protocol), client_text(&record->client, record->host_bits).s,
 		 endpoint_text(&record->virtual).s, endpoint_text(&record->backend).s,
 		 name_of(flow_state_names, record->state), record->idle, rewritten ? " source " : "",
 		 rewritten ? endpoint_text(&record->source).s : "",

@@ -17,6 +17,7 @@ struct record {
 	unsigned int line;	/* of its file */
 	u8 protocol;
 	u8 state;		/* enum ringlb_flow_state */
+	u8 host_bits;		/* of a tie, whose client is a prefix with no port */
 	bool hint;		/* it is another host's */
 	bool ended;		/* it is withdrawn; never in a file */
 };
@@ -26,6 +27,8 @@ struct records {
 	size_t count;
 };
 
+/* "192.0.2.7:4000", or for a tie "192.0.2.7" or "192.0.2.0/24". */
+struct text client_text(const struct endpoint *client, u8 host_bits);
 /* Stops at the first word that is no part of a record. */
 int parse_record(struct words *words, struct record *record);
 /* With no newline. Returns @text. */

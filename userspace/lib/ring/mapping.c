@@ -130,12 +130,20 @@ double *service_ideals(const struct service *service)
 	return ideals;
 }
 
+unsigned int service_host_bits(const struct service *service)
+{
+	if (!ringlb_hashes_source(&service->options))
+		return 0;
+	return ringlb_host_bits(service->options.host_bits, service->match.addr.words);
+}
+
 u32 service_point(const struct service *service, const struct endpoint *client, u16 port)
 {
 	const struct address *from = &client->address;
 
-	if (service->options.hash == RINGLB_HASH_SOURCE)
-		return ringlb_source_point(from->word, from->words, service->options.seed);
+	if (ringlb_hashes_source(&service->options))
+		return ringlb_client_point(from->word, from->words, service->options.host_bits,
+					   service->options.seed);
 	return ringlb_flow_point(from->word, service->match.addr.word, from->words, client->port,
 				 port, service_protocol(service), service->options.seed);
 }
@@ -146,7 +154,10 @@ static void write_inputs(FILE *out, const struct service *service)
 	const struct backend **order = service_by_identity(service);
 	const struct options *options = &service->options;
 
-	if (options->hash == RINGLB_HASH_SOURCE)
+	if (service_host_bits(service))
+		fprintf(out, "%u source /%u\n", options->seed,
+			32 * service->match.addr.words - service_host_bits(service));
+	else if (ringlb_hashes_source(options))
 		fprintf(out, "%u source\n", options->seed);
 	else
 		fprintf(out, "%u flow %s\n", options->seed, match_text(&service->match).s);

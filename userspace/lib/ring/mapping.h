@@ -49,4 +49,7 @@ u64 service_taking_weight(const struct service *service);
 u32 service_point(const struct service *service, const struct endpoint *client, u16 port);
 struct text service_fingerprint(const struct service *service);
 
+/* How many bits at the end of a client's address 'source-prefix' keeps out of its point. */
+unsigned int service_host_bits(const struct service *service);
+
 #endif

@@ -34,9 +34,11 @@ static const char *rehash_cause(const struct service *a, const struct service *b
 {
 	if (a->options.seed != b->options.seed)
 		return "seed";
-	if (a->options.hash != b->options.hash)
-		return "hash";
-	if (a->options.hash == RINGLB_HASH_FLOW &&
+	if (ringlb_hashes_source(&a->options) != ringlb_hashes_source(&b->options))
+		return a->options.hash != b->options.hash ? "hash" : "persist";
+	if (service_host_bits(a) != service_host_bits(b))
+		return "source-prefix";
+	if (!ringlb_hashes_source(&a->options) &&
 	    (!ringlb_ports_meet(&a->match, &b->match) ||
 	     !(ringlb_site_covers(&a->match, &b->match) || ringlb_site_covers(&b->match, &a->match))))
 		return "address";

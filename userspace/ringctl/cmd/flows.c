@@ -3,6 +3,7 @@
 #include "cli.h"
 #include "client/flows.h"
 #include "model/names.h"
+#include "model/record.h"
 #include "output/human.h"
 #include "output/json.h"
 
@@ -25,10 +26,10 @@ static void print_flow_text(const struct flow *flow, void *context)
 		printf(ROW "\n", "SERVICE", "PROTO", "CLIENT", "VIRTUAL", "BACKEND", "STATE", "IDLE",
 		       "EXPIRES");
 	*started = true;
-	printf(ROW, flow->service, protocol_name(flow->protocol), endpoint_text(&flow->client).s,
-	       endpoint_text(&flow->virtual).s, endpoint_text(&flow->backend).s,
-	       name_of(flow_state_names, flow->state), time_text(flow->idle).s,
-	       time_text(flow->expires).s);
+	printf(ROW, flow->service, protocol_name(flow->protocol),
+	       client_text(&flow->client, flow->host_bits).s, endpoint_text(&flow->virtual).s,
+	       endpoint_text(&flow->backend).s, name_of(flow_state_names, flow->state),
+	       time_text(flow->idle).s, time_text(flow->expires).s);
 	if (flow->source.address.words)
 		printf(" source %s", endpoint_text(&flow->source).s);
 	puts(flow->fast ? " fastpath" : "");

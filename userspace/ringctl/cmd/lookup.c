@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "cli.h"
 #include "model/grammar.h"
 #include "model/names.h"
+#include "model/record.h"
 #include "output/human.h"
 #include "output/json.h"
 #include "syntax/lines.h"
@@ -19,6 +22,23 @@ struct inquiry {
 static const struct backend *somebody(const struct choice *choice)
 {
 	return choice->backend.at.address.words ? &choice->backend : NULL;
+}
+
+static bool goes_alone(const struct inquiry *inquiry)
+{
+	return inquiry->service->options.one_packet &&
+	       (inquiry->query.protocol ?: service_protocol(inquiry->service)) == IPPROTO_UDP;
+}
+
+/* Then its datagrams have no point of their own. */
+static bool is_scattered(const struct inquiry *inquiry)
+{
+	return goes_alone(inquiry) && !ringlb_hashes_source(&inquiry->service->options);
+}
+
+static bool ports_matter(const struct inquiry *inquiry)
+{
+	return !goes_alone(inquiry) && !ringlb_hashes_source(&inquiry->service->options);
 }
 
 /* An entry whose next packet would be placed afresh pins nothing. */
@@ -67,6 +87,8 @@ static void print_lookup_json(const struct inquiry *inquiry)
 		put_text(append(list, vnode_json(&lookup->preferences[i])), "verdict",
 			 name_of(verdict_names, lookup->preferences[i].verdict));
 	put(top, "flow", lookup->has_flow ? flow_json(&lookup->flow) : NULL);
+	put(top, "persist", lookup->has_tie ? flow_json(&lookup->tie) : NULL);
+	put_flag(top, "scattered", is_scattered(inquiry));
 	print_json(top, "\n");
 }
 
@@ -78,6 +100,8 @@ static struct text destination_text(const struct backend *backend)
 static void print_answer(const struct inquiry *inquiry)
 {
 	printf("%s -> %s\n", endpoint_text(&inquiry->query.client).s,
+	       is_scattered(inquiry) && inquiry->fresh ?
+	       "any backend, since each datagram is placed afresh" :
 	       destination_text(inquiry->pinned ?: inquiry->fresh).s);
 }
 
@@ -100,7 +124,7 @@ static const char *reason(enum ringlb_verdict verdict)
 static void print_preferences(const struct inquiry *inquiry)
 {
 	struct table table = { .indent = "  ", .align = "llll" };
-	bool settled = false;
+	bool settled = inquiry->lookup.has_tie;
 
 	table_add(&table, "RANK\tBACKEND\tVNODE\tVERDICT");
 	for (size_t i = 0; i < inquiry->lookup.count; i++) {
@@ -125,8 +149,15 @@ static void print_why(const struct inquiry *inquiry)
 		printf("  pinned by an open flow (%s, idle %s); a new one would go to %s\n",
 		       name_of(flow_state_names, lookup->flow.state), time_text(lookup->flow.idle).s,
 		       destination_text(inquiry->fresh).s);
-	else
+	else if (inquiry->query.client.port)
 		puts("  no open flow pins it");
+	if (lookup->has_tie)
+		printf("  'persist' keeps %s on %s, until it has had no flow for another %s\n",
+		       client_text(&lookup->tie.client, lookup->tie.host_bits).s,
+		       destination_text(inquiry->fresh).s, time_text(lookup->tie.expires).s);
+	else if (inquiry->service->options.persist_ms)
+		puts(geteuid() ? "  only root sees whether 'persist' keeps it elsewhere" :
+				 "  'persist' does not keep it anywhere yet");
 	printf("  its point is 0x%08x", lookup->point);
 	if (!lookup->count || !somebody(&lookup->before)) {
 		puts(", and the ring is empty");
@@ -141,7 +172,7 @@ static void print_why(const struct inquiry *inquiry)
 
 static int parse_client(struct words *words, struct endpoint *client)
 {
-	return parse_endpoint(words, PORT_REQUIRED, client);
+	return parse_endpoint(words, PORT_OPTIONAL, client);
 }
 
 static int answer(struct inquiry *inquiry, bool explain)
@@ -154,13 +185,17 @@ static int answer(struct inquiry *inquiry, bool explain)
 		return mistake(&cli->err, "client '%s' is %s, but service '%s' is %s; give a client of that family",
 			       endpoint_text(client).s, address_family_name(&client->address),
 			       service->name, ringlb_is_ipv4(service->match.addr.words) ? "IPv4" : "IPv6");
+	if (!client->port && ports_matter(inquiry))
+		return mistake(&cli->err, "client '%s' has no port, which service '%s' hashes; write one such as %s",
+			       endpoint_text(client).s, service->name,
+			       endpoint_text(&(struct endpoint){ client->address, 40000 }).s);
 	if (client_lookup(cli->client, &inquiry->query, &inquiry->lookup, &cli->err))
 		return -1;
 	inquiry->fresh = somebody(&inquiry->lookup.chosen);
-	inquiry->pinned = pinning_backend(service, &inquiry->lookup);
+	inquiry->pinned = goes_alone(inquiry) ? NULL : pinning_backend(service, &inquiry->lookup);
 
 	(cli->json ? print_lookup_json : print_answer)(inquiry);
-	if (explain && !cli->json)
+	if (explain && !cli->json && !is_scattered(inquiry))
 		print_why(inquiry);
 	return 0;
 }
@@ -198,15 +233,15 @@ static int parse_destination(struct words *words, struct query *query)
 	return 0;
 }
 
-static int check_destination(const struct service *service, const struct query *query,
-			     struct error *err)
+static int check_destination(const struct inquiry *inquiry, struct error *err)
 {
+	const struct service *service = inquiry->service;
+	const struct query *query = &inquiry->query;
 	const struct address *vip = &query->virtual_address;
 	const struct ringlb_match *match = &service->match;
 	struct text stranger;
 
-	if (match->fwmark && service->options.hash == RINGLB_HASH_FLOW &&
-	    !(vip->words && query->virtual_port))
+	if (match->fwmark && ports_matter(inquiry) && !(vip->words && query->virtual_port))
 		return mistake(err, "service '%s' hashes the address and port that the client asks for; add 'address VIP port N'",
 			       service->name);
 	if (query->virtual_port && !ringlb_match_has_port(match, query->virtual_port))
@@ -238,7 +273,7 @@ int cmd_lookup(struct cli *cli)
 		return -1;
 
 	inquiry.service = snapshot.config.services;
-	result = check_destination(inquiry.service, &inquiry.query, &cli->err) ?:
+	result = check_destination(&inquiry, &cli->err) ?:
 		 many ? cli_read_file(cli, "-", answer_lines, &inquiry) : answer(&inquiry, true);
 	config_free(&snapshot.config);
 	return result;

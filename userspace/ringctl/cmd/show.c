@@ -50,6 +50,7 @@ static void put_backend_status(json_object *object, const struct backend_status 
 {
 	put_real(object, "warmth", (double)status->warmth / RINGLB_WARM);
 	put_count(object, "flows", status->flows);
+	put_count(object, "tied_clients", status->ties);
 	put_count(object, "placed", status->placed);
 	put_count(object, "retried", status->retried);
 	put_count(object, "packets", status->packets);

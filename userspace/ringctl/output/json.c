@@ -223,6 +223,8 @@ json_object *flow_json(const struct flow *flow)
 	put_count(object, "idle_ms", flow->idle);
 	put_count(object, "expires_ms", flow->expires);
 	put_flag(object, "fastpath", flow->fast);
+	if (flow->state == RINGLB_FLOW_TIE)
+		put_count(object, "client_prefix", 32 * flow->client.address.words - flow->host_bits);
 	return object;
 }
 
