@@ -109,12 +109,10 @@ static __always_inline bool ringlb_core_serves(const struct ringlb_transit *t)
 	return fastpath == RINGLB_FASTPATH_ON || (fastpath == RINGLB_FASTPATH_AUTO && !t->only_on);
 }
 
-/* The ordinary path fragments, reports sizes, and waits for neighbours. */
+/* The ordinary path waits for neighbours, and deals with what is too big. */
 static __always_inline bool ringlb_core_go_by(struct ringlb_transit *t, struct dst_entry *dst,
-					      struct ringlb_next_hop next, u32 size, u32 mtu)
+					      struct ringlb_next_hop next)
 {
-	if (unlikely(size > mtu))
-		return false;
 	t->dst = dst;
 	t->neigh = ringlb_neighbour(dst->dev, next);
 	return t->neigh && READ_ONCE(t->neigh->nud_state) & NUD_VALID;
@@ -123,14 +121,12 @@ static __always_inline bool ringlb_core_go_by(struct ringlb_transit *t, struct d
 static __always_inline bool ringlb_core_go_by_trunk(struct ringlb_transit *t,
 						    const struct ringlb_trunk *trunk, bool direct)
 {
-	struct dst_entry *dst = trunk->hop.dst;
-
 	/* Flows outlive a change of mode. */
 	if (unlikely(direct != ringlb_mode_is_direct(trunk->hop.mode)))
 		return false;
 	t->tunnel = trunk->overhead ? trunk : NULL;
-	return ringlb_core_go_by(t, dst, trunk->next, t->frame.largest + trunk->overhead,
-				 ringlb_route_mtu(dst, !direct, trunk->hop.addr->words));
+	return ringlb_trunk_fits(trunk, t->frame.largest) &&
+	       ringlb_core_go_by(t, trunk->hop.dst, trunk->next);
 }
 
 /* What a flow keeps to show that its requests, as they come now, may take the trunk. */
@@ -186,8 +182,8 @@ static __always_inline bool ringlb_core_go_as_learned(struct ringlb_transit *t,
 	struct dst_entry *dst;
 
 	dst = ringlb_shortcut_recall(t->net, flow, dir, t->in, t->frame.ip, words);
-	return dst && ringlb_core_go_by(t, dst, ringlb_next_hop(dst, daddr, words),
-					t->frame.largest, ringlb_route_mtu(dst, true, words));
+	return dst && t->frame.largest <= ringlb_route_mtu(dst, true, words) &&
+	       ringlb_core_go_by(t, dst, ringlb_next_hop(dst, daddr, words));
 }
 
 static __always_inline bool ringlb_core_route_request(struct ringlb_transit *t,
@@ -275,14 +271,14 @@ static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct r
 	bool routed;
 
 	t->lineup = ringlb_flow_lineup(flow);
-	if (!t->lineup || !ringlb_core_may_take(t, flow, words) ||
-	    !ringlb_core_is_routine(t, flow) || !ringlb_core_may_enter(t, direct, words))
+	if (unlikely(!t->lineup || !ringlb_core_may_take(t, flow, words) ||
+		     !ringlb_core_is_routine(t, flow) || !ringlb_core_may_enter(t, direct, words)))
 		return false;
 	if (dir == RINGLB_REQUEST)
 		routed = ringlb_core_route_request(t, flow, direct, words);
 	else
 		routed = ringlb_core_go_as_learned(t, flow, dir, request->addr, words);
-	if (!routed || !ready(t, words))
+	if (unlikely(!routed || !ready(t, words)))
 		return false;
 
 	ringlb_track(t->rn, flow, &t->frame.tcp, dir, t->frame.segments, t->frame.len);
@@ -337,21 +333,21 @@ static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned i
 	bool direct;
 	u32 pass;
 
-	if (!lineup)
+	if (unlikely(!lineup))
 		return false;
 	t->lineup = lineup;
 	direct = ringlb_mode_is_direct(lineup->opts.mode);
 	pass = ringlb_core_pass(t, direct, words);
-	if (!ringlb_core_may_open(t, words) || !ringlb_core_may_enter(t, direct, words) ||
-	    !ringlb_core_earns_pass(t, direct, words))
+	if (unlikely(!ringlb_core_may_open(t, words) || !ringlb_core_may_enter(t, direct, words) ||
+		     !ringlb_core_earns_pass(t, direct, words)))
 		return false;
 
 	backend = ringlb_place(lineup, ringlb_point(lineup, &t->frame.tuple));
-	if (!backend)
+	if (unlikely(!backend))
 		return false;
 	if (ringlb_core_is_neutral_beyond(t, backend))
 		trunk = ringlb_trunk_of(t->net, backend, lineup);
-	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) || !ready(t, words)) {
+	if (unlikely(!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) || !ready(t, words))) {
 		ringlb_backend_close(backend);
 		return false;
 	}
@@ -393,7 +389,7 @@ static __always_inline bool ringlb_core_forward(struct ringlb_transit *t, unsign
 	struct ringlb_flow *flow;
 
 	/* IPsec policy needs the stack, and any policy might name this packet. */
-	if (ringlb_ipsec_any(t->net) || !ringlb_frame_parse(&t->frame, words))
+	if (unlikely(ringlb_ipsec_any(t->net) || !ringlb_frame_parse(&t->frame, words)))
 		return false;
 	key = __ringlb_key_find(t->rn, &t->frame.tuple);
 	if (!key)

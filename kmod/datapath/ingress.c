@@ -53,7 +53,8 @@ static bool is_last_hook(const struct net_device *dev)
 {
 	const struct nf_hook_entries *entries = rcu_dereference(dev->nf_hooks_ingress);
 
-	return entries && entries->hooks[entries->num_hook_entries - 1].hook == ringlb_ingress;
+	return entries && (likely(entries->num_hook_entries == 1) ||
+			   entries->hooks[entries->num_hook_entries - 1].hook == ringlb_ingress);
 }
 
 static __always_inline bool ready(struct ringlb_transit *t, unsigned int words)
@@ -144,8 +145,8 @@ static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buf
 	ringlb_transit_init(t, rn, skb->dev);
 	arrival.skb = skb;
 	t->mark = skb->mark;
-	if (!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
-	    !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words))))
+	if (unlikely(!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
+		     !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words)))))
 		return NF_ACCEPT;
 	t->host = neutral && is_last_hook(t->in) ? RINGLB_NEUTRAL : RINGLB_NOT_NEUTRAL;
 	t->frame.ip = skb->data;

@@ -302,9 +302,10 @@ struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_openin
 	    ((o->record && o->record->hint) || !ringlb_entry_reserve(rn, o->lineup, index)))
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_TABLE_FULL);
 
-	/* The commonest kind gets code with its sizes known. */
-	if (!direct && !o->snat && ringlb_is_ipv4(o->request->words))
-		flow = flow_alloc(o, 2, RINGLB_IPV4_WORDS);
+	/* The commonest kinds get code with their sizes known. */
+	if (!o->snat && ringlb_is_ipv4(o->request->words))
+		flow = direct ? flow_alloc(o, 1, RINGLB_IPV4_WORDS) :
+				flow_alloc(o, 2, RINGLB_IPV4_WORDS);
 	else
 		flow = flow_alloc(o, direct ? 1 : o->snat ? 3 : 2, o->request->words);
 	if (!flow) {

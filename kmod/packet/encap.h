@@ -34,16 +34,16 @@ static __always_inline void ringlb_encap_ipv4(struct net *net, struct iphdr *ip,
 					      const struct ringlb_inner *inner, u8 protocol,
 					      u8 dsfield)
 {
-	*ip = (struct iphdr){
-		.version = 4,
-		.ihl = sizeof(*ip) / 4,
-		.tos = dsfield,
-		.tot_len = htons(inner->ip - (void *)ip + inner->len),
-		.frag_off = inner->may_fragment ? 0 : htons(IP_DF),
-		.ttl = dst_metric_raw(hop->dst, RTAX_HOPLIMIT) ?:
-		       READ_ONCE(net->ipv4.sysctl_ip_default_ttl),
-		.protocol = protocol,
-	};
+	ip->version = 4;
+	ip->ihl = sizeof(*ip) / 4;
+	ip->tos = dsfield;
+	ip->tot_len = htons(inner->ip - (void *)ip + inner->len);
+	ip->id = 0;
+	ip->frag_off = inner->may_fragment ? 0 : htons(IP_DF);
+	ip->ttl = dst_metric_raw(hop->dst, RTAX_HOPLIMIT) ?:
+		  READ_ONCE(net->ipv4.sysctl_ip_default_ttl);
+	ip->protocol = protocol;
+	ip->check = 0;
 	ip->saddr = hop->saddr[0];
 	ip->daddr = hop->addr->word[0];
 	/* Only a packet that may be cut up needs an ID (RFC 6864). */

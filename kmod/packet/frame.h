@@ -32,8 +32,8 @@ static __always_inline u32 ringlb_frame_ip_len(const void *header, unsigned int 
 	if (!ringlb_is_ipv4(words))
 		return ip6->version == 6 && ip6->hop_limit > 1 ?
 		       ntohs(ip6->payload_len) + sizeof(*ip6) : 0;
-	if (ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) || ip->ttl <= 1 ||
-	    ip_fast_csum(ip, sizeof(*ip) / 4))
+	if (unlikely(ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) || ip->ttl <= 1 ||
+		     ip_fast_csum(ip, sizeof(*ip) / 4)))
 		return 0;
 	return ntohs(ip->tot_len);
 }
@@ -47,7 +47,7 @@ static __always_inline bool ringlb_frame_parse(struct ringlb_frame *f, unsigned 
 	u8 protocol = ringlb_is_ipv4(words) ? ((struct iphdr *)f->ip)->protocol :
 					      ((struct ipv6hdr *)f->ip)->nexthdr;
 
-	if (len > f->len || len < hlen + sizeof(struct udphdr))
+	if (unlikely(len > f->len || len < hlen + sizeof(struct udphdr)))
 		return false;
 	if (protocol == IPPROTO_TCP) {
 		if (len < hlen + sizeof(*th) || !ringlb_read_tcp(&f->tcp, th, len - hlen))

@@ -48,12 +48,15 @@ static __always_inline int ringlb_parse_ip(const struct sk_buff *skb, void *head
 static __always_inline bool ringlb_read_tcp(struct ringlb_segment *seg, const struct tcphdr *th,
 					    u32 len)
 {
-	if (unlikely(th->doff * 4 < sizeof(*th) || th->doff * 4 > len))
+	u32 hlen = __tcp_hdrlen(th), seq = ntohl(th->seq);
+	u8 flags = tcp_flag_byte(th);
+
+	if (unlikely(hlen < sizeof(*th) || hlen > len))
 		return false;
-	seg->flags = ((const u8 *)th)[13];
-	seg->seq = ntohl(th->seq);
+	seg->flags = flags;
+	seg->seq = seq;
 	seg->ack = ntohl(th->ack_seq);
-	seg->end = seg->seq + len - th->doff * 4 + th->syn + th->fin;
+	seg->end = seq + len - hlen + !!(flags & TCPHDR_SYN) + !!(flags & TCPHDR_FIN);
 	return true;
 }
 

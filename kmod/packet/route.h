@@ -98,17 +98,28 @@ static __always_inline bool ringlb_route_holds(const struct net *net, struct dst
 	       container_of(dst, struct rtable, dst)->rt_genid == rt_genid_ipv4(net);
 }
 
+/* Has an IPv4 route learned its MTU? That can change while the route holds. */
+static __always_inline bool ringlb_route_has_pmtu(const struct dst_entry *dst)
+{
+	return container_of(dst, struct rtable, dst)->rt_pmtu;
+}
+
+/* The device's MTU if that is surely an IPv4 route's too, as it mostly is; or else 0. */
+static __always_inline unsigned int ringlb_route_plain_mtu(const struct dst_entry *dst)
+{
+	if (unlikely(ringlb_route_has_pmtu(dst) | dst_metric_raw(dst, RTAX_MTU) |
+		     dst_metric_raw(dst, RTAX_LOCK)))
+		return 0;
+	return min(READ_ONCE(dst->dev->mtu), IP_MAX_MTU);
+}
+
 /* What it carries of packets that are @forwarded, or else of this host's own. */
 static __always_inline unsigned int ringlb_route_mtu(const struct dst_entry *dst, bool forwarded,
 						     unsigned int words)
 {
 	if (!ringlb_is_ipv4(words))
 		return ip6_dst_mtu_maybe_forward(dst, forwarded);
-	/* Mostly nothing has been set or learned, and the kernel takes long to find that. */
-	if (likely(!(container_of(dst, struct rtable, dst)->rt_pmtu |
-		     dst_metric_raw(dst, RTAX_MTU) | dst_metric_raw(dst, RTAX_LOCK))))
-		return min(READ_ONCE(dst->dev->mtu), IP_MAX_MTU);
-	return ip_dst_mtu_maybe_forward(dst, forwarded);
+	return ringlb_route_plain_mtu(dst) ?: ip_dst_mtu_maybe_forward(dst, forwarded);
 }
 
 /* For a packet to @daddr. The result points at that, or into the route. */

@@ -15,6 +15,7 @@ struct ringlb_trunk {
 	struct ringlb_next_hop next;
 	u32 cookie;		/* of the route */
 	u32 generation;		/* of the lineup, whose mode and mark it has */
+	u32 room;		/* a packet of up to this fits, unless the path has learned less */
 	u16 overhead;		/* of the tunnel, if there is one */
 	bool is_usable;		/* it leaves this host, and is the same for every flow */
 	struct rcu_head rcu;
@@ -35,6 +36,17 @@ ringlb_trunk_of(const struct net *net, struct ringlb_backend *backend,
 		     !ringlb_route_holds(net, trunk->hop.dst, trunk->cookie, backend->addr.words)))
 		return ringlb_trunk_renew(backend, lineup);
 	return likely(trunk->is_usable) ? trunk : NULL;
+}
+
+/* Does a packet of @size fit it, with the tunnel's headers? */
+static __always_inline bool ringlb_trunk_fits(const struct ringlb_trunk *trunk, u32 size)
+{
+	const struct ringlb_hop *hop = &trunk->hop;
+
+	if (likely(size <= trunk->room && !ringlb_route_has_pmtu(hop->dst)))
+		return true;
+	return size + trunk->overhead <=
+	       ringlb_route_mtu(hop->dst, !ringlb_mode_is_direct(hop->mode), hop->addr->words);
 }
 
 #endif /* _RINGLB_TRUNK_H */
