@@ -70,7 +70,8 @@ int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineu
 
 	failed = !nest || ringlb_nl_put_options(skb, lineup) ||
 		 nla_put_u32(skb, RINGLB_A_SERVICE_GENERATION, lineup->generation) ||
-		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS, atomic_read(&lineup->service->open)) ||
+		 nla_put_u32(skb, RINGLB_A_SERVICE_FLOWS,
+			     ringlb_gauge_sum(&lineup->service->open)) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_SERVICE_OVERFLOWS,
 				   service_overflows(lineup->service), RINGLB_A_SERVICE_PAD) ||
 		 put_flag_if(skb, RINGLB_A_SERVICE_SHARES_ALL, lineup->service->shares_all) ||

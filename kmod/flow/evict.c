@@ -31,7 +31,8 @@ static bool holds_little(const struct ringlb_net *rn, const struct ringlb_servic
 	u32 services = READ_ONCE(rn->service_count), kept = READ_ONCE(rn->max_flows) / KEPT_PART;
 
 	return services <= 1 ||
-	       atomic_read(&service->open) <= max(kept / min(services - 1, MOST_SHARERS), 1U);
+	       ringlb_gauge_at_most(&service->open,
+				    max(kept / min(services - 1, MOST_SHARERS), 1U));
 }
 
 /* A direct flow that is not open, or not confirmed, can still be serving a connection. */

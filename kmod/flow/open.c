@@ -257,7 +257,7 @@ static noinline bool service_has_room(struct ringlb_net *rn, const struct ringlb
 
 	if (o->origin == RINGLB_ORIGIN_LEARNED || o->origin >= RINGLB_ORIGIN_PINNED)
 		return true;
-	while (atomic_read(&service->open) + uncounted > o->lineup->opts.max_flows)
+	while (ringlb_gauge_read(&service->open) + uncounted > o->lineup->opts.max_flows)
 		if (!ringlb_evict_unsent(rn, service, shard))
 			return false;
 	return true;

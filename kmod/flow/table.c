@@ -5,7 +5,7 @@
 
 #include "flow/table.h"
 
-#define MIN_BITS	15	/* 256 KiB */
+#define MIN_BITS	16	/* 512 KiB */
 #define MAX_BITS	27
 #define KEYS_PER_FLOW	2
 #define SHRINK_BITS	3	/* it shrinks once it is 8 times too large */

@@ -374,7 +374,7 @@ bool ringlb_backend_settle(const struct ringlb_lineup *lineup, const struct ring
 
 void ringlb_backend_close(struct ringlb_backend *backend)
 {
-	atomic_dec(&backend->service->open);
+	ringlb_gauge_add(&backend->service->open, -1);
 	if (atomic_dec_and_test(&backend->open) && READ_ONCE(backend->draining))
 		ringlb_drains_review(backend->host->rn);
 }

@@ -146,7 +146,7 @@ static inline void ringlb_backend_get(struct ringlb_backend *backend)
 static inline void ringlb_backend_open(struct ringlb_backend *backend)
 {
 	atomic_inc(&backend->open);
-	atomic_inc(&backend->service->open);
+	ringlb_gauge_add(&backend->service->open, 1);
 }
 
 /* Its service's lineup, or NULL if it is deleted, reset or past its deadline. */

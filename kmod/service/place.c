@@ -102,7 +102,7 @@ static bool at_bound(const struct ringlb_lineup *lineup,
 	if (!lineup->opts.bound)
 		return false;
 	open = atomic_read(&member->backend->open);
-	all = atomic_read(&lineup->service->open) + 1;
+	all = ringlb_gauge_read(&lineup->service->open) + 1;
 	return open * lineup->usable_weight * RINGLB_BOUND_UNIT >=
 	       all * member->weight * lineup->opts.bound;
 }

@@ -28,7 +28,10 @@ struct ringlb_service *ringlb_service_alloc(struct ringlb_net *rn,
 	refcount_set(&service->refs, 1);
 	service->backends = RB_ROOT;
 	INIT_LIST_HEAD(&service->leaving_node);
-	return service;
+	if (!ringlb_gauge_init(&service->open))
+		return service;
+	ringlb_service_put(service);
+	return NULL;
 }
 
 void ringlb_service_put(struct ringlb_service *service)
@@ -36,6 +39,7 @@ void ringlb_service_put(struct ringlb_service *service)
 	if (!refcount_dec_and_test(&service->refs))
 		return;
 	ringlb_host_put(service->vip);
+	ringlb_gauge_free(&service->open);
 	kfree(service);
 }
 
@@ -169,6 +173,7 @@ void ringlb_service_publish(struct ringlb_lineup *lineup)
 		ringlb_host_add_roles(service->vip, RINGLB_ROLE_DIRECT_VIP);
 	ringlb_for_each_member(member, lineup)
 		ringlb_backend_update(lineup, member, warm_up);
+	ringlb_gauge_keep_exact(&service->open, lineup->opts.bound || lineup->opts.max_flows);
 
 	rcu_assign_pointer(service->lineup, lineup);
 

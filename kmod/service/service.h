@@ -13,6 +13,7 @@
 
 #include <linux/refcount.h>
 
+#include "service/gauge.h"
 #include "service/wide.h"
 #include "shared/options.h"
 #include "shared/tier.h"
@@ -94,7 +95,7 @@ struct ringlb_service {
 	u32 id;				/* no other has it; see flow/tie.h */
 	bool shares_all;		/* see flow/sharing.h */
 
-	atomic_t open ____cacheline_aligned_in_smp;
+	struct ringlb_gauge open ____cacheline_aligned_in_smp;
 	spinlock_t bound_lock;		/* makes "check, then count" one step */
 	u64 overflows;			/* under bound_lock */
 	refcount_t refs;

@@ -10,7 +10,7 @@ source "$(dirname "$0")/../lib/test.sh"
 use_two_cpus
 
 HELD=50
-# The table doubles at 16,384 flows, and again at 32,768.
+# The table doubles at 32,768 flows.
 FLOOD=35000
 
 no_flow_is_missed() {

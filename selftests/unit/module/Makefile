@@ -6,7 +6,7 @@ OUT := $(abspath $(O))/unit-module
 KMOD := ../../../kmod
 
 TESTED := $(addprefix flow/,association evict evidence expire former ranking record retry sharing state tie track) \
-	service/place shared/ring
+	service/gauge service/place shared/ring
 SOURCES := $(wildcard *.c)
 HEADERS := $(wildcard *.h $(KMOD)/*/*.h)
 

@@ -121,7 +121,7 @@ TEST(old_flows_of_another_cpu_go_before_young_ones_of_this)
 
 TEST(one_service_cannot_take_the_last_eighth)
 {
-	struct ringlb_service small = { .open = 1 };
+	struct ringlb_service small = { .open = { 1, 1, &(atomic_t){ 0 } } };
 	struct ringlb_lineup other = { .service = &small };
 	u32 taken = 0;
 
@@ -132,7 +132,7 @@ TEST(one_service_cannot_take_the_last_eighth)
 		connection(NAT);
 	}
 	assert_int_equal(net.entries, 70);
-	for (; ringlb_entry_reserve(&net, &other, 0); small.open++)
+	for (; ringlb_entry_reserve(&net, &other, 0); ringlb_gauge_add(&small.open, 1))
 		taken++;
 	assert_int_equal(taken, 10);
 }

@@ -4,6 +4,7 @@
 #define UNIT_KERNEL_H
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "util/kernel_shim.h"
@@ -83,6 +84,11 @@ typedef u64 u64_stats_t;
 #define DEFINE_PER_CPU(type, name)	type name
 #define DECLARE_PER_CPU(type, name)	extern type name
 #define this_cpu_ptr(pointer)		(pointer)
+#define per_cpu_ptr(pointer, cpu)	(pointer)
+#define num_possible_cpus()		1
+#define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < 1; (cpu)++)
+#define alloc_percpu_gfp(type, gfp)	calloc(1, sizeof(type))
+#define free_percpu			free
 #define u64_stats_update_begin(sync)
 #define u64_stats_update_end(sync)
 #define u64_stats_add(at, amount)	(*(at) += (amount))

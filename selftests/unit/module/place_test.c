@@ -79,12 +79,28 @@ TEST(the_preference_list_is_the_order_in_which_backends_take_over)
 	}
 }
 
+TEST(the_count_of_open_flows_is_right_whether_or_not_it_is_gathered)
+{
+	for (u32 flows = 1; flows <= 300; flows++) {
+		ringlb_place(&lineup, flows);
+		assert_int_equal(ringlb_gauge_sum(&service.open), flows);
+		assert_true(ringlb_gauge_at_most(&service.open, flows));
+		assert_false(ringlb_gauge_at_most(&service.open, flows - 1));
+	}
+	assert_true(ringlb_gauge_read(&service.open) < 300);
+	ringlb_gauge_keep_exact(&service.open, true);
+	assert_int_equal(ringlb_gauge_read(&service.open), 300);
+	ringlb_gauge_add(&service.open, -1);
+	assert_int_equal(ringlb_gauge_read(&service.open), 299);
+}
+
 TEST(the_bound_holds_when_every_flow_has_one_point)
 {
 	lineup.members[3].weight = 3;
 	world_rebuild();
 	lineup.opts.bound = 1250;
 	lineup.heeds_load = true;
+	ringlb_gauge_keep_exact(&service.open, true);
 	for (u32 flows = 1; flows <= POINTS; flows++) {
 		const struct ringlb_backend *backend = ringlb_place(&lineup, 7);
 		u32 weight = lineup.members[backend - backends].weight;
@@ -92,7 +108,7 @@ TEST(the_bound_holds_when_every_flow_has_one_point)
 		/* ceil(1.25 * weight / 10 * flows) */
 		assert_in_range(backend->open, 1, (weight * flows + 7) / 8);
 	}
-	assert_int_equal(service.open, POINTS);
+	assert_int_equal(ringlb_gauge_sum(&service.open), POINTS);
 	assert_in_range(service.overflows, POINTS / 2, POINTS);
 }
 

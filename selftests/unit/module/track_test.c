@@ -215,5 +215,5 @@ TEST(a_cut_connection_is_reset_once_and_stays_cut)
 	assert_false(ringlb_flow_age(&net, opening));
 	assert_lasts(flow, 3 * 3600);
 	assert_lasts(opening, 60);
-	assert_int_equal(service.open, 0);
+	assert_int_equal(ringlb_gauge_sum(&service.open), 0);
 }

@@ -33,7 +33,7 @@ u32 get_random_u32(void)
 void ringlb_backend_close(struct ringlb_backend *backend)
 {
 	assert_true(backend->open-- > 0);
-	backend->service->open--;
+	ringlb_gauge_add(&backend->service->open, -1);
 }
 
 void ringlb_backend_untie(struct ringlb_backend *backend)
@@ -224,7 +224,9 @@ static int start_test(void **state)
 			shards[i].oldest[rank].next = shards[i].oldest[rank].prev =
 				&shards[i].oldest[rank];
 	}
+	ringlb_gauge_free(&service.open);
 	service = (struct ringlb_service){ .lineup = &lineup };
+	ringlb_gauge_init(&service.open);
 	lineup = (struct ringlb_lineup){
 		.service = &service, .members = members, .count = BACKENDS,
 		.session = RINGLB_DEFAULT_TCP_IDLE / 1000 * HZ,
