@@ -59,7 +59,7 @@ groups:
         expr: |
           rate(ringlb_backend_unanswered_total[5m]) > 0.2 * rate(ringlb_backend_placed_total[5m])
             unless (ringlb_backend_reply_packets_total == 0
-                    and on (job, instance, service) ringlb_service_info{protocol="udp"})
+                    and on (job, instance, service) ringlb_service_info{protocol=~".*udp.*"})
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -87,10 +87,12 @@ static void rank_clients(struct top *top)
 static int take_sample(struct top *top)
 {
 	struct snapshot before = top->snapshot, after;
-	u64 now = now_ms();
+	u64 now;
 
 	if (read_counters(top, &after))
 		return -1;
+	/* The read waits through a reload of the module. */
+	now = now_ms();
 	top->snapshot = after;
 	top->board.time = timestamp();
 	rates_free(&top->board.rates);
