@@ -49,7 +49,7 @@ static __always_inline void ringlb_encap_ipv4(struct net *net, struct iphdr *ip,
 	/* Only a packet that may be cut up needs an ID (RFC 6864). */
 	if (inner->may_fragment)
 		__ip_select_ident(net, ip, inner->segments);
-	ip->check = ip_fast_csum(ip, sizeof(*ip) / 4);
+	ip->check = csum_fold(ringlb_ip_sum(ip));
 }
 
 static __always_inline void ringlb_encap_ipv6(struct ipv6hdr *ip6, const struct ringlb_hop *hop,

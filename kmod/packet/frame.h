@@ -23,6 +23,12 @@ static inline unsigned int ringlb_frame_hlen(unsigned int words)
 	return ringlb_ip_hlen(words) + sizeof(struct tcphdr);
 }
 
+/* A sum folds to all ones just if it is a multiple of that, and this test is shorter. */
+static __always_inline bool ringlb_frame_sum_is_right(const struct iphdr *ip)
+{
+	return (__force u32)ringlb_ip_sum(ip) % 0xffff == 0;
+}
+
 /* Its length by its IP header, or 0 if that is not one of a whole packet with hops to go. */
 static __always_inline u32 ringlb_frame_ip_len(const void *header, unsigned int words)
 {
@@ -32,8 +38,8 @@ static __always_inline u32 ringlb_frame_ip_len(const void *header, unsigned int 
 	if (!ringlb_is_ipv4(words))
 		return ip6->version == 6 && ip6->hop_limit > 1 ?
 		       ntohs(ip6->payload_len) + sizeof(*ip6) : 0;
-	if (unlikely(ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) || ip->ttl <= 1 ||
-		     ip_fast_csum(ip, sizeof(*ip) / 4)))
+	if (unlikely(ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) ||
+		     ip->ttl <= 1 || !ringlb_frame_sum_is_right(ip)))
 		return 0;
 	return ntohs(ip->tot_len);
 }

@@ -94,6 +94,14 @@ static inline bool ringlb_ttl_ends(const struct sk_buff *skb, unsigned int words
 	return (ringlb_is_ipv4(words) ? ip_hdr(skb)->ttl : ipv6_hdr(skb)->hop_limit) <= 1;
 }
 
+/* Of an IPv4 header with no options. ip_fast_csum() has a loop, and a barrier. */
+static __always_inline __wsum ringlb_ip_sum(const struct iphdr *ip)
+{
+	const __wsum *word = (const __wsum *)ip;
+
+	return csum_add(csum_add(csum_add(csum_add(word[0], word[1]), word[2]), word[3]), word[4]);
+}
+
 static inline void ringlb_ttl_decrease(void *header, unsigned int words)
 {
 	if (ringlb_is_ipv4(words))
