@@ -32,10 +32,15 @@ static bool can_remap(const struct ringlb_opening *o)
 	return !is_midstream(o) || o->snat;
 }
 
+static bool is_hint(const struct ringlb_opening *o)
+{
+	return unlikely(o->record) && o->record->hint;
+}
+
 /* A peer's record takes no key from a flow that this host is opening, or from a check. */
 static u32 spared_by(const struct ringlb_opening *o)
 {
-	return unlikely(o->record) && o->record->hint ? RINGLB_UNSENT | RINGLB_PINNED : 0;
+	return is_hint(o) ? RINGLB_UNSENT | RINGLB_PINNED : 0;
 }
 
 /* Another flow from this client port reaches the same backend, so this one gets a new port. */
@@ -298,8 +303,8 @@ struct ringlb_flow *ringlb_flow_open(struct ringlb_net *rn, struct ringlb_openin
 	if (unlikely(o->former))
 		ringlb_flow_retire(rn, o->former);
 	/* A peer's record never pushes out a flow of this host. */
-	if (unlikely(!ringlb_entry_take_free(rn, index)) &&
-	    ((o->record && o->record->hint) || !ringlb_entry_reserve(rn, o->lineup, index)))
+	if (unlikely(is_hint(o) ? !ringlb_entry_take_free(rn, index) :
+				  !ringlb_entry_reserve(rn, o->lineup, index)))
 		return ringlb_opening_fail(o, RINGLB_COUNT_DROP_TABLE_FULL);
 
 	/* The commonest kinds get code with their sizes known. */
