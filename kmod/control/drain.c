@@ -110,7 +110,7 @@ static void delete_leavers(struct ringlb_net *rn)
 	LIST_HEAD(drafts);
 
 	if (!change || commit_departures(rn, change, &drafts) || !list_empty(&rn->leaving))
-		queue_delayed_work(system_unbound_wq, &rn->drain_work, HZ);
+		queue_delayed_work(system_dfl_wq, &rn->drain_work, HZ);
 	ringlb_journal_discard(&drafts);
 	ringlb_change_free(change);
 }

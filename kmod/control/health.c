@@ -119,7 +119,7 @@ void ringlb_health_lapse_work(struct work_struct *work)
 		cond_resched();
 	}
 	if (err || checks_at_once(control))
-		queue_delayed_work(system_unbound_wq, &control->lapse_work, HZ);
+		queue_delayed_work(system_dfl_wq, &control->lapse_work, HZ);
 	mutex_unlock(&rn->lock);
 }
 
@@ -209,7 +209,7 @@ static void take_heartbeat(struct ringlb_net *rn, struct genl_info *info)
 	if (!info->attrs[RINGLB_A_CHECKS_AT_ONCE])
 		return;
 	control->promised_until = get_jiffies_64() + promise;
-	mod_delayed_work(system_unbound_wq, &control->lapse_work, promise);
+	mod_delayed_work(system_dfl_wq, &control->lapse_work, promise);
 }
 
 int ringlb_nl_set_health(struct sk_buff *skb, struct genl_info *info)

@@ -28,7 +28,7 @@ void ringlb_publish_lineup(struct ringlb_lineup *lineup)
 	}
 	/* Packets find those flows cut already, but an idle connection's ends do not know. */
 	if (cuts)
-		mod_delayed_work(system_unbound_wq, &lineup->service->rn->expire_work, 0);
+		mod_delayed_work(system_dfl_wq, &lineup->service->rn->expire_work, 0);
 	if (!old)
 		return;
 	ringlb_for_each_member(member, old)

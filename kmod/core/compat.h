@@ -44,6 +44,10 @@ static inline void ringlb_flowi4_set_tos(struct flowi4 *fl, u8 tos)
 #define ringlb_crc32c			crc32c
 #endif
 
+#ifndef RINGLB_HAVE_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
 /* Older kernels test the commands' flag on multicast groups too. */
 #ifndef GENL_MCAST_CAP_NET_ADMIN
 #define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM

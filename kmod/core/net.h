@@ -9,6 +9,8 @@
 #include <linux/workqueue.h>
 #include <net/netns/generic.h>
 
+#include "core/compat.h"
+
 #define RINGLB_HOOKS		8
 #define RINGLB_MARK_HOOKS	4
 

@@ -114,13 +114,13 @@ void ringlb_expire_start(struct ringlb_net *rn)
 {
 	u32 pause = min(1 + atomic_read(&rn->entries) / SWEEP_PER_SECOND, LONGEST_PAUSE);
 
-	queue_delayed_work(system_unbound_wq, &rn->expire_work, pause * HZ);
+	queue_delayed_work(system_dfl_wq, &rn->expire_work, pause * HZ);
 }
 
 /* Has the flows of backends that have just gone cut at once. */
 void ringlb_expire_now(struct ringlb_net *rn)
 {
-	mod_delayed_work(system_unbound_wq, &rn->expire_work, 0);
+	mod_delayed_work(system_dfl_wq, &rn->expire_work, 0);
 }
 
 static bool remove_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *arg)

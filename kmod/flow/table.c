@@ -93,7 +93,7 @@ struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *k
 			if (ringlb_tuple_equal(&key->tuple, &other->tuple))
 				return other;
 			if (unlikely(++length == LONG_CHAIN) && !xchg(&rn->reseed, 1))
-				queue_work(system_unbound_wq, &rn->resize_work);
+				queue_work(system_dfl_wq, &rn->resize_work);
 		}
 	} while (!push(bucket, head, key));
 	return NULL;
@@ -208,7 +208,7 @@ void ringlb_table_fit(struct ringlb_net *rn)
 	rcu_read_lock();
 	table = rcu_dereference(rn->table);
 	if (fitting_bits(rn, table) != bits_of(table) && !work_pending(&rn->resize_work))
-		queue_work(system_unbound_wq, &rn->resize_work);
+		queue_work(system_dfl_wq, &rn->resize_work);
 	rcu_read_unlock();
 }
 

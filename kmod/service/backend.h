@@ -113,7 +113,7 @@ u32 ringlb_backend_warmth(const struct ringlb_lineup *lineup,
 /* Has the drain work look for backends that have become empty. */
 static inline void ringlb_drains_review(struct ringlb_net *rn)
 {
-	mod_delayed_work(system_unbound_wq, &rn->drain_work, 0);
+	mod_delayed_work(system_dfl_wq, &rn->drain_work, 0);
 }
 
 /* Of a lineup that has been replaced: its backend has not moved on to the new one. */

@@ -16,7 +16,7 @@ void ringlb_routes_work(struct work_struct *work);
 static inline void ringlb_routes_prune(struct ringlb_net *rn)
 {
 	if (!list_empty(&rn->routed))
-		queue_work(system_unbound_wq, &rn->routes_work);
+		queue_work(system_dfl_wq, &rn->routes_work);
 }
 
 #endif /* _RINGLB_ROUTES_H */

@@ -11,6 +11,9 @@
 
 typedef int32_t s32;
 
+/* What differs between kernels is of no matter here. */
+#define _RINGLB_COMPAT_H
+
 #define __rcu
 #define __percpu
 #define __force
