@@ -6,6 +6,7 @@
 #include "control/options.h"
 #include "shared/text.h"
 
+#define PORTS_SIZE	sizeof_field(struct ringlb_match, range)
 #define CHECK_WORD	"check "
 #define NO_CHECK	"announce on"	/* the only words that older tools store without one */
 
@@ -73,8 +74,7 @@ const struct nla_policy ringlb_service_policy[__RINGLB_A_SERVICE_COUNT] = {
 	[RINGLB_A_SERVICE_PORT]		= NLA_POLICY_MIN(NLA_U16, 1),
 	[RINGLB_A_SERVICE_PORT_END]	= NLA_POLICY_MIN(NLA_U16, 1),
 	[RINGLB_A_SERVICE_PROTOCOLS]	= NLA_POLICY_RANGE(NLA_BINARY, 1, U8_MAX),
-	[RINGLB_A_SERVICE_PORTS]	= NLA_POLICY_RANGE(NLA_BINARY, 1,
-							   sizeof_field(struct ringlb_match, range)),
+	[RINGLB_A_SERVICE_PORTS]	= NLA_POLICY_RANGE(NLA_BINARY, 1, PORTS_SIZE),
 	[RINGLB_A_SERVICE_PREFIX_LEN]	= { .type = NLA_U8 },
 	[RINGLB_A_SERVICE_FWMARK]	= NLA_POLICY_FULL_RANGE(NLA_U32, &fwmark_range),
 	[RINGLB_A_SERVICE_SNAT_FIRST]	= POLICY_ADDR,

@@ -47,7 +47,7 @@ int ringlb_check_options(const struct ringlb_options *opts, struct netlink_ext_a
 	case RINGLB_SERVICE_PREFIX_START:
 		return invalid("the address of a prefix must be its first");
 	case RINGLB_SERVICE_EXCLUSIVE_NEEDS_ONE_VIP:
-		return invalid("exclusive-backends needs one virtual address, not a prefix or a mark");
+		return invalid("exclusive-backends needs one address, not a prefix or a mark");
 	case RINGLB_SERVICE_BOUND_BELOW_ONE:
 		return invalid("a bound must be at least 1");
 	case RINGLB_SERVICE_BAD_VIP:

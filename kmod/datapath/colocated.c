@@ -8,18 +8,6 @@
 
 #include "datapath/colocated.h"
 
-bool ringlb_is_backend(const struct ringlb_lineup *lineup, const __be32 *addr, unsigned int words)
-{
-	const struct ringlb_host *host = ringlb_host_find(lineup->service->rn, addr, words);
-	const struct ringlb_backend *backend;
-
-	if (host)
-		hlist_for_each_entry_rcu(backend, &host->backends, host_node)
-			if (backend->service == lineup->service)
-				return true;
-	return false;
-}
-
 static bool has_backend_ipv4(const struct ringlb_lineup *lineup, const struct net_device *dev)
 {
 	const struct in_device *in_dev = __in_dev_get_rcu(dev);
@@ -27,7 +15,7 @@ static bool has_backend_ipv4(const struct ringlb_lineup *lineup, const struct ne
 
 	if (in_dev)
 		in_dev_for_each_ifa_rcu(ifa, in_dev)
-			if (ringlb_is_backend(lineup, &ifa->ifa_local, RINGLB_IPV4_WORDS))
+			if (ringlb_has_backend_at(lineup, &ifa->ifa_local, RINGLB_IPV4_WORDS))
 				return true;
 	return false;
 }
@@ -39,7 +27,7 @@ static bool has_backend_ipv6(const struct ringlb_lineup *lineup, const struct ne
 
 	if (idev)
 		list_for_each_entry_rcu(ifa, &idev->addr_list, if_list)
-			if (ringlb_is_backend(lineup, ifa->addr.s6_addr32, RINGLB_IPV6_WORDS))
+			if (ringlb_has_backend_at(lineup, ifa->addr.s6_addr32, RINGLB_IPV6_WORDS))
 				return true;
 	return false;
 }
@@ -57,8 +45,8 @@ bool ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct ne
 	const struct net_device *dev;
 
 	if (!ringlb_mode_is_tunnel(lineup->opts.mode))
-		return ringlb_is_ipv4(lineup->opts.match.addr.words) ? has_backend_ipv4(lineup, in) :
-								 has_backend_ipv6(lineup, in);
+		return ringlb_is_ipv4(lineup->opts.match.addr.words) ?
+		       has_backend_ipv4(lineup, in) : has_backend_ipv6(lineup, in);
 	if (likely(!unwraps_for_anyone(in)))
 		return false;
 	for_each_netdev_rcu(dev_net(in), dev)

@@ -8,7 +8,6 @@
 
 #include "datapath/path.h"
 
-bool ringlb_is_backend(const struct ringlb_lineup *lineup, const __be32 *addr, unsigned int words);
 bool ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct net_device *in);
 bool ringlb_is_balanced_already(const struct ringlb_packet *pkt,
 				const struct ringlb_lineup *lineup);

@@ -129,7 +129,7 @@ static noinline bool route_and_vet(struct ringlb_packet *pkt, struct ringlb_back
 						  pkt->tuple.words) : 0;
 	bool as_backend;
 
-	if (!ringlb_hop_by_packet(pkt, backend, lineup->opts.mark, hop, &as_backend))
+	if (!ringlb_hop_by_packet(pkt, backend, lineup->request_mark, hop, &as_backend))
 		return false;
 	if (flow && pkt->in) {
 		WRITE_ONCE(flow->direct.epoch, as_backend ? epoch : ~epoch);
@@ -154,7 +154,7 @@ unsigned int ringlb_direct(struct ringlb_packet *pkt, struct ringlb_backend *bac
 	if (unlikely(!pkt->vetted)) {
 		if (!route_and_vet(pkt, backend, lineup, &hop, flow))
 			return NF_DROP;
-	} else if (!ringlb_hop_by_backend(pkt, backend, lineup->opts.mark, &hop)) {
+	} else if (!ringlb_hop_by_backend(pkt, backend, lineup->request_mark, &hop)) {
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_NO_ROUTE);
 	}
 	return send_by(pkt, &hop);
@@ -170,7 +170,7 @@ bool ringlb_direct_is_forbidden(struct ringlb_packet *pkt, struct ringlb_backend
 	if (!pkt->ipsec && !ringlb_iprule_any(pkt->rn->net, pkt->tuple.words))
 		return false;
 	ringlb_hop_init(&hop, backend, lineup);
-	if (!ringlb_hop_by_packet(pkt, backend, lineup->opts.mark, &hop, &as_backend))
+	if (!ringlb_hop_by_packet(pkt, backend, lineup->request_mark, &hop, &as_backend))
 		return true;
 	dst_release(hop.dst);
 	return false;

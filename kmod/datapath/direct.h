@@ -27,12 +27,16 @@ static __always_inline bool ringlb_direct_admits(struct ringlb_packet *pkt,
 						 const struct ringlb_lineup *lineup,
 						 unsigned int words)
 {
-	u32 mark = lineup->opts.mark ?: pkt->skb->mark;
+	u32 mark = lineup->request_mark ?: pkt->skb->mark;
 
 	pkt->vetted = pkt->in && !pkt->ipsec && ringlb_flow_ifindex(flow) == pkt->in->ifindex &&
 		      READ_ONCE(flow->direct.epoch) ==
 		      ringlb_direct_epoch(pkt->state->net, pkt->in, mark, words);
-	return likely(pkt->vetted) || ringlb_source_is_valid(pkt);
+	if (likely(pkt->vetted))
+		return true;
+	/* The first request was checked with the mark that it matched. */
+	pkt->skb->mark = lineup->opts.match.fwmark ?: pkt->skb->mark;
+	return ringlb_source_is_valid(pkt);
 }
 
 #endif /* _RINGLB_DIRECT_H */

@@ -130,10 +130,10 @@ static noinline unsigned int reassemble(struct ringlb_packet *pkt, unsigned int 
 {
 	u32 from = ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_SRC);
 	u32 to = ringlb_roles(pkt->rn, pkt->skb, words, RINGLB_DST);
-	bool to_vip = !pkt->bridged && (to & RINGLB_ROLE_VIP ||
-					is_wide(pkt->rn, pkt->skb, words, RINGLB_DST, RINGLB_ROLE_VIP));
+	bool to_vip = to & RINGLB_ROLE_VIP ||
+		      is_wide(pkt->rn, pkt->skb, words, RINGLB_DST, RINGLB_ROLE_VIP);
 
-	if (ringlb_is_local_out(pkt) || !(from & RINGLB_ROLE_BACKEND || to_vip))
+	if (ringlb_is_local_out(pkt) || !(from & RINGLB_ROLE_BACKEND || (to_vip && !pkt->bridged)))
 		return NF_ACCEPT;
 	return ringlb_reassemble(pkt, words);
 }

@@ -93,9 +93,9 @@ static void learn_tunnel_mtu(struct ringlb_packet *pkt)
 	hlist_for_each_entry_rcu(backend, &host->backends, host_node) {
 		const struct ringlb_lineup *lineup = ringlb_backend_lineup(backend);
 
-		if (lineup && lineup->opts.mark != traffic.mark &&
+		if (lineup && lineup->request_mark != traffic.mark &&
 		    ringlb_mode_is_tunnel(READ_ONCE(backend->direct_mode))) {
-			traffic.mark = lineup->opts.mark;
+			traffic.mark = lineup->request_mark;
 			ringlb_tunnel_learn_mtu(pkt, &traffic);
 		}
 	}

@@ -131,7 +131,7 @@ static noinline unsigned int send_steered(const struct ringlb_transit *t, struct
 		return NF_ACCEPT;
 	ringlb_track_packet(&pkt, t->steered, RINGLB_REQUEST);
 	ringlb_count(t->rn, RINGLB_COUNT_FASTPATH);
-	ringlb_set_mark(&pkt, t->lineup);
+	ringlb_mark_request(&pkt, t->lineup);
 	ringlb_clear_cb(skb);
 	return ringlb_direct(&pkt, t->steered->backend, t->lineup, t->steered);
 }

@@ -3,7 +3,6 @@
  * The services of firewall marks. A mark is mostly set after the early hook, so a packet with
  * no flow gets a second look behind mangle. The rest of its flow is found by the early hook.
  */
-#include "datapath/colocated.h"
 #include "datapath/conntrack.h"
 #include "datapath/icmp.h"
 #include "datapath/marked.h"
@@ -18,25 +17,21 @@ static bool is_settled(const struct ringlb_packet *pkt)
 	       ringlb_service_match(pkt->rn, &pkt->tuple);
 }
 
-static const struct ringlb_lineup *service_of(const struct ringlb_packet *pkt)
-{
-	const struct ringlb_tuple *t = &pkt->tuple;
-	const struct ringlb_lineup *lineup = ringlb_mark_match(pkt->rn, pkt->skb->mark, t);
-
-	/* What is for a backend itself is a health check, or has been translated already. */
-	if (!lineup || ringlb_is_backend(lineup, ringlb_tuple_addr(t, RINGLB_DST), t->words))
-		return NULL;
-	return is_settled(pkt) || ringlb_ct_has_claim(pkt->skb) ? NULL : lineup;
-}
-
 unsigned int ringlb_marked(struct ringlb_packet *pkt)
 {
-	const struct ringlb_lineup *lineup = service_of(pkt);
+	const struct ringlb_lineup *lineup;
 	unsigned int verdict, words = pkt->tuple.words;
 	struct ringlb_tuple before = pkt->tuple;
 
-	if (!lineup || pkt->error == RINGLB_ERROR_REDIRECT)
+	lineup = ringlb_mark_match(pkt->rn, pkt->skb->mark, &pkt->tuple);
+	if (!lineup || pkt->error == RINGLB_ERROR_REDIRECT || is_settled(pkt) ||
+	    ringlb_ct_has_claim(pkt->skb))
 		return NF_ACCEPT;
+	/* The copies of a probe pass conntrack again, which skips a packet that has an entry. */
+	if (lineup->opts.adopt == RINGLB_ADOPT_PROBE && !pkt->error && ringlb_is_midstream(pkt) &&
+	    skb_nfct(pkt->skb))
+		nf_reset_ct(pkt->skb);
+
 	verdict = pkt->error ? ringlb_error_unknown(pkt, lineup) : ringlb_request_new(pkt, lineup);
 	if (verdict != NF_ACCEPT ||
 	    ringlb_words_equal(ringlb_skb_addr(pkt->skb, words, RINGLB_DST),

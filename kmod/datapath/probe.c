@@ -106,7 +106,7 @@ unsigned int ringlb_probe(struct ringlb_packet *pkt, const struct ringlb_lineup 
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_PROBE_LIMIT);
 
 	/* Open them all first, or the first backend's reset would look as if all had refused. */
-	ringlb_set_mark(pkt, lineup);
+	ringlb_mark_request(pkt, lineup);
 	o.failure = RINGLB_COUNT_DROP_NO_BACKEND;
 	listed = suspects(pkt->rn, lineup, &pkt->tuple, list);
 	for (i = 0; i < listed; i++) {

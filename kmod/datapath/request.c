@@ -209,7 +209,7 @@ static const struct ringlb_lineup *service_now(const struct ringlb_packet *pkt,
 	const struct ringlb_lineup *lineup = ringlb_service_match(pkt->rn, &pkt->tuple);
 
 	if (lineup || !flow->backend->service->fwmark || !flow->is_connection ||
-	    !ringlb_flow_is_open(flow))
+	    !(ringlb_flow_is_open(flow) || flow->is_direct))
 		return lineup;
 	return ringlb_flow_lineup(flow);
 }

@@ -37,6 +37,20 @@ struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 	return rb_entry_safe(node, struct ringlb_backend, node);
 }
 
+/* At any port. It runs under RCU. */
+bool ringlb_has_backend_at(const struct ringlb_lineup *lineup, const __be32 *addr,
+			   unsigned int words)
+{
+	const struct ringlb_host *host = ringlb_host_find(lineup->service->rn, addr, words);
+	const struct ringlb_backend *backend;
+
+	if (host)
+		hlist_for_each_entry_rcu(backend, &host->backends, host_node)
+			if (backend->service == lineup->service)
+				return true;
+	return false;
+}
+
 /* The backend of an exclusive service that sent a packet with this tuple, and its lineup. */
 const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn,
 						     const struct ringlb_tuple *t,

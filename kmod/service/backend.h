@@ -93,6 +93,8 @@ struct ringlb_backend {
 
 struct ringlb_backend *ringlb_backend_find(const struct ringlb_service *service,
 					   const struct ringlb_addr *addr, u16 port);
+bool ringlb_has_backend_at(const struct ringlb_lineup *lineup, const __be32 *addr,
+			   unsigned int words);
 const struct ringlb_lineup *ringlb_backend_exclusive(const struct ringlb_net *rn,
 						     const struct ringlb_tuple *t,
 						     struct ringlb_backend **found);

@@ -31,8 +31,9 @@ static void count_scope(const struct ringlb_host *host, int change)
 		return;
 	own->hosts[scope] += change;
 	assign_bit(scope, own->used, own->hosts[scope]);
-	WRITE_ONCE(rn->wide_hosts, !bitmap_empty(rn->scopes[0].used, RINGLB_SCOPE_MARK + 1) ||
-				   !bitmap_empty(rn->scopes[1].used, RINGLB_SCOPE_MARK + 1));
+	WRITE_ONCE(rn->wide_hosts,
+		   !bitmap_empty(rn->scopes[0].used, RINGLB_SCOPE_MARK + 1) ||
+		   !bitmap_empty(rn->scopes[1].used, RINGLB_SCOPE_MARK + 1));
 }
 
 /* A new host has no role, so packets take no notice of it yet. */

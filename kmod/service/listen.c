@@ -29,7 +29,8 @@ static void give_ports(struct ringlb_ports *ports, const struct ringlb_stake *op
 	for (; open && from < end; open = open->outer) {
 		struct ringlb_span span = { from, min(open->span.last, end - 1) };
 
-		ports->listener[ports->count++] = (struct ringlb_listener){ span, { open->service } };
+		ports->listener[ports->count].span = span;
+		ports->listener[ports->count++].service = open->service;
 		from = span.last + 1;
 		while (open->outer && open->outer->span.last < from)
 			open = open->outer;

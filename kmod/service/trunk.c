@@ -12,13 +12,14 @@ static bool is_usable(struct net *net, const struct ringlb_hop *hop,
 	if (!ringlb_mode_is_direct(hop->mode))
 		return ringlb_route_is_sole(net, hop->dst, hop->addr->word);
 	return ringlb_mode_is_tunnel(hop->mode) ||
-	       (!ringlb_route_has_gateway(hop->dst) && hop->addr->words == lineup->opts.match.addr.words);
+	       (!ringlb_route_has_gateway(hop->dst) &&
+		hop->addr->words == lineup->opts.match.addr.words);
 }
 
 static bool find_route(struct net *net, struct ringlb_trunk *trunk,
 		       const struct ringlb_backend *backend, const struct ringlb_lineup *lineup)
 {
-	struct ringlb_traffic traffic = { .mark = lineup->opts.mark };
+	struct ringlb_traffic traffic = { .mark = lineup->request_mark };
 	struct ringlb_hop *hop = &trunk->hop;
 
 	hop->addr = &backend->addr;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "service/service.h"
+#include "service/backend.h"
 #include "service/wide.h"
 #include "shared/rules.h"
 
@@ -33,7 +33,10 @@ u32 ringlb_wide_roles(const struct ringlb_net *rn, const __be32 *addr, unsigned 
 	return roles;
 }
 
-/* A wide match takes no address that could not be a VIP of its own, as a broadcast one. */
+/*
+ * A wide match takes no address that could not be a VIP of its own, as a broadcast one. Nor one
+ * of its backends': such a packet is a health check, or has been translated already.
+ */
 static const struct ringlb_lineup *match_at(const struct ringlb_host *host,
 					    const struct ringlb_tuple *t)
 {
@@ -41,6 +44,7 @@ static const struct ringlb_lineup *match_at(const struct ringlb_host *host,
 	const struct ringlb_lineup *lineup = ringlb_host_match(host, t);
 
 	if (!lineup || ringlb_addr_fault(&vip) ||
+	    ringlb_has_backend_at(lineup, vip.word, t->words) ||
 	    ringlb_addr_is_loopback(&vip) != ringlb_addr_is_loopback(&lineup->opts.match.addr))
 		return NULL;
 	return lineup;

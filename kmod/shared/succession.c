@@ -123,7 +123,8 @@ void ringlb_succeed(struct ringlb_seats running, struct ringlb_seats staged)
 	find_holders(running, staged, match_cmp);
 	succeed_holders(staged, true);
 	for (i = 0; i < staged.count; i++)
-		if (staged.seat[i]->namesake && !place_cmp(staged.seat[i], staged.seat[i]->namesake))
+		if (staged.seat[i]->namesake &&
+		    !place_cmp(staged.seat[i], staged.seat[i]->namesake))
 			succeed(staged.seat[i], staged.seat[i]->namesake);
 	succeed_holders(staged, false);
 	for (i = 0; i < staged.count; i++)

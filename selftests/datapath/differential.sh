@@ -17,11 +17,11 @@ SEED=${RINGLB_SEED:-1} PACKETS=${RINGLB_PACKETS:-500}
 
 # Without their times, snat's random ports, and whether they are fast.
 log_flows() {
-	local protocol client backend state
+	local protocol client target state
 
 	ctl flows
-	while read -r _ protocol client _ backend state _; do
-		echo "$protocol $client $backend $state"
+	while read -r _ protocol client _ target state _; do
+		echo "$protocol $client $target $state"
 	done <<<"$REPLY" | sort
 }
 

@@ -143,6 +143,7 @@ a_prefix_is_checked_and_announced() {
 	apply "service web tcp,udp $net4:8080,8081 check tcp $QUICK announce on" "backend ${backend[1]}" \
 		"service marked fwmark $MARK check tcp check-port 8082 $QUICK mark $MARK" \
 		"backend ${backend[2]}" "backend ${backend[3]}:9"
+	# shellcheck disable=SC2119
 	start_ringd
 	eventually route_is "blackhole ${net4//[][]/} *"
 	ctl service set marked check-port 9
@@ -181,6 +182,7 @@ a_mark_works_behind_a_strict_firewall() {
 	local protocol
 
 	marked_service "${@:2}"
+	inside lb conntrack -F
 	strict_firewall "$1"
 	for protocol in tcp udp; do
 		act open "far$protocol" client $protocol "$vip:80" count 4
@@ -232,15 +234,17 @@ a_mark_retries_and_adopts() {
 		"backend ${backend[2]}:8080"
 	firewall lb < <(chain filter prerouting mangle "$to_vips ct state new meta mark set $MARK"
 		chain filter forward filter 'ct state invalid drop')
+	inside lb conntrack -F
 	act open many client tcp "$vip:80" count 2 from "$client:42000"
 	counted retried=some drop_refusal=some
 
 	name=other address=$far:1 service tcp
 	ctl service del web
-	ctl apply - group marks <<<"service web fwmark $MARK"$'\n'"backend ${backend[2]}:8080"
+	ctl apply - group marks <<<"service web fwmark $MARK adopt $1"$'\n'"backend ${backend[2]}:8080"
 	act echo many
-	counter adopted
-	expect "flows adopted" "$REPLY" 2
+	open_flows 2
+	inside lb conntrack -L -f "ipv$family"
+	[[ $REPLY != *"dst=${vip//[][]/} "* ]] || fail "conntrack knows the VIP: $REPLY"
 }
 
 # The server answers for the prefix itself, so nothing is translated.
@@ -252,11 +256,11 @@ direct_routing_serves() {
 	defer batch server "route del $route"
 	batch server "route add $route"
 	if [[ $1 == mark ]]; then
-		apply "service web fwmark $MARK mode dr" "backend ${backend[1]}"
+		apply "service web fwmark $MARK mode dr fastpath on" "backend ${backend[1]}"
 		firewall lb < <(chain filter prerouting mangle "$to_vips meta mark set $MARK"
 			chain route output mangle "$to_vips meta mark set $MARK")
 	else
-		apply "service web tcp $net4:8080 mode dr" "backend ${backend[1]}"
+		apply "service web tcp $net4:8080 mode dr fastpath on" "backend ${backend[1]}"
 	fi
 	act open far client tcp "$vip2:8080" count 2
 	act open near lb tcp "$vip:8080" count 2
@@ -264,6 +268,18 @@ direct_routing_serves() {
 	act echo far size 5000
 	act echo near size 5000
 	open_flows 4
+	act repeat traffic pause 5 echo far
+	eventually counter_reaches fastpath 1
+}
+
+# Otherwise the check of one backend would be balanced to any.
+a_prefix_leaves_its_own_backends_alone() {
+	((family == 4)) && net8=10.2.0.0/24 || net8='[fd00:2::]/64'
+	apply "service web tcp $net8:8080 mode dr" "backend ${backend[1]}"
+	goes_to 1 tcp "${backend[1]}:8080" lb
+	counted placed=0
+	goes_to 2 tcp "${backend[2]}:8080" lb
+	counted placed=2
 }
 
 # Two marks share their backends, so only the mark says whose a flow is.
@@ -346,9 +362,11 @@ each_family a_mark_takes_only_what_is_marked
 each_family a_mark_works_behind_a_strict_firewall mangle
 each_family a_mark_works_behind_a_strict_firewall filter fastpath on snat masquerade
 each_family a_mark_passes_errors_and_refusals
-each_family a_mark_retries_and_adopts
+add_case 4 0 IPv4 a_mark_retries_and_adopts hash
+add_case 6 0 IPv6 a_mark_retries_and_adopts probe
 each_family direct_routing_serves prefix
 each_family direct_routing_serves mark
+each_family a_prefix_leaves_its_own_backends_alone
 each_family a_reload_keeps_services_and_flows
 once a_mark_has_the_family_of_its_backends
 once older_tools_leave_such_services_alone
