@@ -71,7 +71,7 @@ one_bad_service_fails_the_change() {
 	local bad
 
 	two_services
-	for bad in "x tcp $vip:79-80" "web udp $vip:99" "x tcp $vip:0" "x tcp $vip:99-98" \
+	for bad in "x tcp $vip:80" "web udp $vip:99" "x tcp $vip:0" "x tcp $vip:99-98" \
 		"x tcp $vip:99 vnodes 0" "x tcp $vip:99 fastpath 3" "x tcp 0.0.0.0:99" \
 		"x tcp $vip:99 backend [fd00::1]:80" "x tcp 127.0.0.1:99 backend $back" \
 		"x tcp $vip:99 backend $vip:80" "x tcp $vip:99 backend $back backend $back" \

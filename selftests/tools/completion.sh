@@ -21,7 +21,7 @@ offers() {
 commands_and_options_come_from_the_help() {
 	offers 'show service set save simulate' s
 	offers 'add set drain del' backend ''
-	offers 'tcp udp sctp tcp,udp fwmark' service add web ''
+	offers 'tcp udp sctp fwmark' service add web ''
 	offers 'seed snat slow-start' -j service add web tcp "$vip:80" s
 	offers 'gue ipip dr nat' service set web MODE ''
 	offers 'http https' service set web check h
