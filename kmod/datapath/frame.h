@@ -134,7 +134,8 @@ static __always_inline u32 ringlb_core_pass(const struct ringlb_transit *t, bool
 					    unsigned int words)
 {
 	if (direct)
-		return ringlb_direct_epoch(t->net, t->in, t->lineup->request_mark ?: t->mark, words);
+		return ringlb_direct_epoch(t->net, t->in, t->lineup->request_mark ?: t->mark,
+					   words);
 	return ringlb_shortcut_trunk_cookie(t->net, t->in, t->frame.ip, words);
 }
 
