@@ -70,9 +70,9 @@
 	X(RETRY, 3, bool, retry, 8, 0, 1, false, \
 	  "retry", "on|off", "a failed SYN goes to the next backend (off)", \
 	  .type = OPTION_SWITCH, .choices = switch_names) \
-	X(ALL_DOWN, 3, enum ringlb_all_down, all_down, 8, 0, RINGLB_ALL_DOWN_REFUSE, \
+	X(ALL_DOWN, 3, enum ringlb_all_down, all_down, 8, 0, RINGLB_ALL_DOWN_BACKUP, \
 	  RINGLB_ALL_DOWN_IGNORE, \
-	  "all-down", "ignore|refuse", "when no backend passes its check (ignore)", \
+	  "all-down", "ignore|refuse|backup", "when no backend passes its check (ignore)", \
 	  .type = OPTION_CHOICE, .choices = all_down_names) \
 	X(ON_DOWN, 3, enum ringlb_on_down, on_down, 8, 0, RINGLB_ON_DOWN_RESET, \
 	  RINGLB_ON_DOWN_KEEP, \

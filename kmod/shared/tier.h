@@ -10,6 +10,8 @@
  *  3. primaries that are checking, or else backups that are;
  *  4. under 'all-down ignore', primaries that are down, or else backups: when
  *     every backend fails its check, it may be the check that is wrong.
+ *     Under 'all-down backup', only backups that are down: a sorry server
+ *     seldom passes the check of the real ones.
  */
 #ifndef _RINGLB_SHARED_TIER_H
 #define _RINGLB_SHARED_TIER_H
@@ -61,6 +63,8 @@ static inline struct ringlb_tier ringlb_serving_tier(const struct ringlb_census 
 	if (primaries[RINGLB_HEALTH_CHECKING] || backups[RINGLB_HEALTH_CHECKING])
 		return (struct ringlb_tier){ !primaries[RINGLB_HEALTH_CHECKING],
 					     RINGLB_HEALTH_CHECKING };
+	if (all_down == RINGLB_ALL_DOWN_BACKUP && backups[RINGLB_HEALTH_DOWN])
+		return (struct ringlb_tier){ true, RINGLB_HEALTH_DOWN };
 	if (all_down == RINGLB_ALL_DOWN_IGNORE &&
 	    (primaries[RINGLB_HEALTH_DOWN] || backups[RINGLB_HEALTH_DOWN]))
 		return (struct ringlb_tier){ !primaries[RINGLB_HEALTH_DOWN], RINGLB_HEALTH_DOWN };

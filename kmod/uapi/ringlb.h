@@ -503,6 +503,7 @@ enum ringlb_obstacle {
 enum ringlb_all_down {
 	RINGLB_ALL_DOWN_IGNORE,
 	RINGLB_ALL_DOWN_REFUSE,
+	RINGLB_ALL_DOWN_BACKUP,		/* since revision 4: only the backups' checks are ignored */
 };
 
 enum ringlb_on_down {

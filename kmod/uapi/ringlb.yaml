@@ -31,7 +31,7 @@ definitions:
     entries: [none, firewall, conntrack, ipsec, rule]
   - name: all-down
     type: enum
-    entries: [ignore, refuse]
+    entries: [ignore, refuse, backup]
   - name: on-down
     type: enum
     entries: [keep, reset]

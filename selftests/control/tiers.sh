@@ -66,6 +66,9 @@ backups_serve_only_while_no_primary_is_up() {
 	expect "health_ignored" "$REPLY" true
 	web 'all-down 1' 1 2 '3 backup' '4 backup'
 	fails_with ECONNREFUSED open none client tcp "$vip:80"
+	note "under 'all-down backup', only the backups' are not"
+	web 'all-down 2' 1 2 '3 backup' '4 backup'
+	takers 3 4
 	verdict 4 $UP
 	verdict 1 $UP
 	takers 1

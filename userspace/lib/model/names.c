@@ -12,7 +12,8 @@ const char *const adopt_names[] = {
 };
 
 const char *const all_down_names[] = {
-	[RINGLB_ALL_DOWN_IGNORE] = "ignore", [RINGLB_ALL_DOWN_REFUSE] = "refuse", NULL
+	[RINGLB_ALL_DOWN_IGNORE] = "ignore", [RINGLB_ALL_DOWN_REFUSE] = "refuse",
+	[RINGLB_ALL_DOWN_BACKUP] = "backup", NULL
 };
 
 const char *const event_names[] = {

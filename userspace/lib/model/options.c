@@ -278,6 +278,8 @@ u32 option_revision(const struct service_option *option, const struct options *o
 	if ((option->type == OPTION_METHOD || option->kinds) &&
 	    !check_is(&options->check, KINDS_RELEASE_1))
 		return 3;
+	if (option->attribute == RINGLB_A_SERVICE_ALL_DOWN && options->all_down == RINGLB_ALL_DOWN_BACKUP)
+		return 4;
 	return option->revision ?: 1;
 }
 
