@@ -76,10 +76,11 @@ $(O)/predict: $(PREDICT) $(LIB)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries)
 
 FUZZ_SECONDS ?= 60
-FUZZ_TARGETS := config command ipvs flows messages
+FUZZ_TARGETS := config command ipvs keepalived flows messages
 config_SAMPLE := sample.conf
 command_SAMPLE := sample.command
 ipvs_SAMPLE := sample.ipvs
+keepalived_SAMPLE := sample.keepalived
 flows_SAMPLE := sample.flows
 messages_SAMPLE := sample.messages
 

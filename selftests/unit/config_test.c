@@ -89,6 +89,7 @@ TEST(a_bad_word_is_named_with_its_line_and_its_mend)
 		{ "\r\n\r\nservise a", 3, "'servise'", "did you mean 'service'?" },
 		{ "backend 10.0.0.1", 1, "'backend'", "put a 'service' line" },
 		{ "-A -t 192.0.2.1:80", 1, "'-A'", "import ipvs" },
+		{ "virtual_server 192.0.2.1 80 {", 1, "keepalived's", "import keepalived" },
 		{ "service", 1, "'service'", "a service's name" },
 		{ "service tcp 192.0.2.1:80", 1, "no name", "before 'tcp'" },
 		{ "service a dccp 192.0.2.1:80", 1, "'dccp'", "sctp or fwmark" },

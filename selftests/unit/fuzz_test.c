@@ -64,6 +64,11 @@ TEST(mutated_ipvs_rules_are_refused_or_all_accounted_for)
 	run_target(fuzz_ipvs, "sample.ipvs");
 }
 
+TEST(mutated_keepalived_files_are_refused_or_all_accounted_for)
+{
+	run_target(fuzz_keepalived, "sample.keepalived");
+}
+
 TEST(mutated_records_are_refused_or_survive_a_save)
 {
 	run_target(fuzz_flows, "sample.flows");

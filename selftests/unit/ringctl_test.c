@@ -427,7 +427,35 @@ TEST(import_prints_a_file_that_plan_reads_and_warns_by_line)
 	struct outcome import = ringctl(format("import ipvs %s", fixture_path("sample.ipvs")));
 
 	assert_int_equal(import.status, 0);
-	assert_contains(import.err, "sample.ipvs:18: left out: the fwmark service");
-	assert_contains(import.out, "\n# line 18: left out: the fwmark service");
+	assert_contains(import.err, "sample.ipvs:15: left out: real server");
+	assert_contains(import.out, "\n# line 15: left out: real server");
 	assert_contains(output_of(plan_command("", import.out, "")), "+ service tcp-203.0.113.1-80");
+}
+
+TEST(import_keepalived_reads_the_file_as_the_host_that_is_named)
+{
+	const char *json = output_of(format("-j import keepalived %s id other",
+					    fixture_path("sample.keepalived")));
+
+	assert_contains(text_at(json, "/config"), " weight 9");
+	assert_contains(text_at(json, "/config"), "\n# line 6: keep: 'vrrp_instance' front");
+	assert_string_equal(text_at(json, "/notes/0/keep"), "true");
+	assert_contains(text_at(json, "/notes/0/file"), "sample.keepalived");
+}
+
+TEST(an_import_that_yields_no_service_fails_and_says_why)
+{
+	static const char *const rows[][3] = {
+		{ "keepalived", "vrrp_instance one {\n}", ":1: keep: 'vrrp_instance'" },
+		{ "ipvs", "-A -t 224.0.0.1:80", ":1: left out: the virtual address" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct outcome import = ringctl(format("import %s %s", rows[i][0], file_with(rows[i][1])));
+
+		assert_int_equal(import.status, 1);
+		assert_string_equal(import.out, "");
+		assert_contains(import.err, rows[i][2]);
+		assert_contains(import.err, "no service was imported");
+	}
 }

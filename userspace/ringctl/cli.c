@@ -160,7 +160,7 @@ int cli_read_file(struct cli *cli, const char *path, reader_fn *reader, void *co
 		return mistake(&cli->err, "cannot read '%s': %s", path, strerror(errno));
 	result = reader(in, context, &cli->err);
 	if (result)
-		error_locate(&cli->err, file_name(path));
+		error_locate(&cli->err, cli->err.file ?: file_name(path));
 	if (in != stdin)
 		fclose(in);
 	return result;

@@ -92,9 +92,13 @@ const struct command commands[] = {
 	  "  group          give the services this group; leave all others and the caps alone\n"
 	  "  drain-removed  drain what is left out, and delete it when empty or after DURATION\n"
 	  "  max-moved      apply nothing, with status 2, if more of a running service would move" },
-	{ "import", "ipvs", cmd_import, "FILE",
+	{ "import", "ipvs", cmd_import_ipvs, "FILE",
 	  "turn the output of 'ipvsadm -Sn' into a configuration file",
 	  "Whatever is left out or carried over differently is named, with its line." },
+	{ "import", "keepalived", cmd_import_keepalived, "FILE [id NAME]",
+	  "turn the virtual servers of a keepalived.conf into a configuration file",
+	  "Whatever is left out or carried over differently is named, with its line, and so are\n"
+	  "the blocks that keepalived still needs. NAME chooses the '@NAME' lines (this host's name)." },
 	{ "ring", NULL, cmd_ring, "NAME [svg PICTURE]",
 	  "shares against their ideals, as bars or as a picture" },
 	{ "simulate", NULL, cmd_simulate, "[SETTING]... [CHANGE]... [svg PICTURE] | balance | hashes",

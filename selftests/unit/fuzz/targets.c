@@ -2,6 +2,8 @@
 #include "targets.h"
 
 #include "import/ipvs.h"
+#include "import/keepalived.h"
+#include "import/keepalived_tree.h"
 #include "model/grammar.h"
 #include "model/message.h"
 #include "model/options.h"
@@ -107,16 +109,17 @@ bool fuzz_config(const u8 *data, size_t size)
 	return true;
 }
 
+/* Whether a note leaves out, or a service or a backend comes from, that line of the input. */
 static bool accounts_for(const struct import *import, unsigned int line)
 {
-	for (size_t i = 0; i < import->count; i++)
-		if (import->notes[i].line == line && import->notes[i].loss == LOSS_LEFT_OUT)
+	for_each_of(const struct note, note, import->notes, import->count)
+		if (import_origin(import, note->place).line == line && note->loss != LOSS_DIFFERS)
 			return true;
 	for_each_service(service, &import->config) {
-		if (service->line == line)
+		if (import_origin(import, service->line).line == line)
 			return true;
 		for_each_backend(backend, service)
-			if (backend->line == line)
+			if (import_origin(import, backend->line).line == line)
 				return true;
 	}
 	return false;
@@ -126,6 +129,15 @@ static int require_accounted(struct words *words, unsigned int line, void *impor
 {
 	require(accounts_for(import, line));
 	return 0;
+}
+
+static void require_sound(const struct import *import)
+{
+	for_each_of(const struct note, note, import->notes, import->count) {
+		require(import_origin(import, note->place).line);
+		require_printable(note->text);
+	}
+	require_round_trip(&import->config);
 }
 
 bool fuzz_ipvs(const u8 *data, size_t size)
@@ -138,12 +150,47 @@ bool fuzz_ipvs(const u8 *data, size_t size)
 	if (accepted) {
 		rewind(in);
 		require(!lines_read(in, require_accounted, &import, &err));
-		for (size_t i = 0; i < import.count; i++)
-			require_printable(import.notes[i].text);
-		require_round_trip(&import.config);
-		import_free(&import);
+		require_sound(&import);
 	}
+	import_free(&import);
 	fclose(in);
+	return accepted;
+}
+
+/* Each block at the top, and each server in a virtual_server of an address or a mark. */
+static void require_blocks_accounted(const struct keepalived_file *file, const struct import *import)
+{
+	struct import again = {};
+	struct error err;
+	struct tree tree = { .import = &again, .err = &err };
+
+	rewind(file->in);
+	require(!tree_read(&tree, file));
+	for_each_directive(block, &tree.root) {
+		if (directive_is(block, "virtual_server_group") || !strcmp(directive_value(block), "group"))
+			continue;
+		require(accounts_for(import, import_origin(&again, block->place).line));
+		for_each_directive(server, block)
+			if (directive_is(block, "virtual_server") && directive_is(server, "real_server sorry_server"))
+				require(accounts_for(import, import_origin(&again, server->place).line));
+	}
+	tree_free(&tree);
+	import_free(&again);
+}
+
+bool fuzz_keepalived(const u8 *data, size_t size)
+{
+	struct keepalived_file file = { must(fmemopen((void *)data, size, "r")), NULL, "this" };
+	struct import import;
+	struct error err;
+	bool accepted = !keepalived_import(&file, &import, &err) || refused(&err);
+
+	if (accepted) {
+		require_blocks_accounted(&file, &import);
+		require_sound(&import);
+	}
+	import_free(&import);
+	fclose(file.in);
 	return accepted;
 }
 

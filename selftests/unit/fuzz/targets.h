@@ -8,6 +8,8 @@
 /* They return whether the input was accepted. */
 bool fuzz_config(const u8 *data, size_t size);
 bool fuzz_ipvs(const u8 *data, size_t size);
+/* It follows no include. */
+bool fuzz_keepalived(const u8 *data, size_t size);
 bool fuzz_flows(const u8 *data, size_t size);
 /* What a peer sends. */
 bool fuzz_messages(const u8 *data, size_t size);

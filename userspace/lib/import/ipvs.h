@@ -3,27 +3,9 @@
 #ifndef RINGLB_IPVS_H
 #define RINGLB_IPVS_H
 
-#include "model/config.h"
+#include "import/import.h"
 
-enum loss {
-	LOSS_DIFFERS,
-	LOSS_LEFT_OUT,	/* the whole line */
-};
-
-struct note {
-	unsigned int line;
-	enum loss loss;
-	char *text;
-};
-
-struct import {
-	struct config config;	/* sorted and valid */
-	struct note *notes;	/* by line */
-	size_t count;
-};
-
-/* Fails, leaving nothing to free, only for what ipvsadm could not have saved. */
+/* Fails only for what ipvsadm could not have saved. Either way, free @import. */
 int ipvs_import(FILE *in, struct import *import, struct error *err);
-void import_free(struct import *import);
 
 #endif

@@ -2,6 +2,7 @@
 #include "import/ipvs_rule.h"
 
 #include <ctype.h>
+#include <netdb.h>
 
 #include "syntax/value.h"
 
@@ -47,67 +48,90 @@ static bool is_spelled(const char *word, const char *const spelling[2])
 	return !strcmp(word, spelling[0]) || (spelling[1] && !strcmp(word, spelling[1]));
 }
 
+static int parse_port_name(struct words *words, const char *name, struct endpoint *at)
+{
+	const struct servent *known = getservbyname(name, NULL);
+
+	if (!known)
+		return mistake(words->err, "the port " WORD " is not in /etc/services; save the rules with 'ipvsadm -Sn'",
+			       name);
+	at->port = ntohs(known->s_port);
+	return 0;
+}
+
 static int parse_address(struct words *words, struct endpoint *at)
 {
-	const char *word = words_peek(words);
+	const char *word = words_peek(words) ?: "", *colon = strrchr(word, ':');
+	size_t bracket = *word == '[';
 
+	/* Without -n, ipvsadm names the ports, and the hosts that have a name. */
+	if (colon && isalpha((u8)colon[1]) && (size_t)(colon - word) > 2 * bracket &&
+	    (bracket ? colon[-1] == ']' : colon == strchr(word, ':')) &&
+	    address_scan(word + bracket, colon - word - 2 * bracket, &at->address)) {
+		words->next++;
+		return parse_port_name(words, colon + 1, at);
+	}
 	if (!parse_endpoint(words, PORT_MAY_BE_ZERO, at))
 		return 0;
-	if (word && (isalpha((u8)*word) || isalpha((u8)word[strlen(word) - !!*word])))
-		return mistake(words->err, WORD " is not a numeric address and port; save the rules with 'ipvsadm -Sn'",
+	if (isalpha((u8)*word))
+		return mistake(words->err, WORD " is not a numeric address; save the rules with 'ipvsadm -Sn'",
 			       word);
 	return -1;
 }
 
 static int parse_key(struct words *words, enum flag flag, struct ipvs_key *key)
 {
-	if (flag == FLAG_IPV6) {
-		key->ipv6 = true;
+	static const u8 protocols[] = {
+		[FLAG_TCP] = IPPROTO_TCP, [FLAG_UDP] = IPPROTO_UDP, [FLAG_SCTP] = IPPROTO_SCTP
+	};
+
+	if (flag == FLAG_IPV6)
 		return 0;
-	}
-	if (key->kind)
+	if (key->protocol || key->mark)
 		return mistake(words->err, "the rule names two services; keep one");
-	key->kind = (enum ipvs_kind)(IPVS_TCP + flag - FLAG_TCP);
 	if (flag == FLAG_FWMARK)
 		return parse_number(words, 1, UINT32_MAX, &key->mark);
+	key->protocol = protocols[flag];
 	return parse_address(words, &key->at);
+}
+
+static int parse_scheduler_flags(struct words *words, struct ipvs_scheduling *scheduling)
+{
+	const char *flags = words_take(words, "a list of flags");
+
+	if (!flags)
+		return -1;
+	scheduling->falls_back = strcasestr(flags, "-fallback") || strcasestr(flags, "flag-1");
+	scheduling->hashes_port = strcasestr(flags, "-port") || strcasestr(flags, "flag-2");
+	return 0;
 }
 
 static int parse_virtual(struct words *words, enum flag flag, struct ipvs_virtual *virtual)
 {
+	struct ipvs_scheduling *scheduling = &virtual->scheduling;
 	const char *next = words_peek(words);
 
 	switch (flag) {
 	case FLAG_SCHEDULER:
-		return parse_name(words, "a scheduler", virtual->scheduler);
+		return parse_name(words, "a scheduler", scheduling->scheduler);
 	case FLAG_NETMASK:
-		return parse_name(words, "a netmask", virtual->netmask);
+		scheduling->netmask_place = virtual->place;
+		return parse_name(words, "a netmask", scheduling->netmask);
 	case FLAG_ENGINE:
-		return parse_name(words, "a persistence engine", virtual->engine);
+		scheduling->engine_place = virtual->place;
+		return parse_name(words, "a persistence engine", scheduling->engine);
 	case FLAG_FLAGS:
-		return parse_name(words, "a list of flags", virtual->flags);
+		return parse_scheduler_flags(words, scheduling);
 	case FLAG_PERSISTENT:
-		virtual->persistence = DEFAULT_PERSISTENCE;
+		scheduling->persistence_place = virtual->place;
+		scheduling->persistence = DEFAULT_PERSISTENCE;
 		if (!next || *next == '-')
 			return 0;
-		return parse_number(words, 1, UINT32_MAX, &virtual->persistence);
+		return parse_number(words, 1, UINT32_MAX, &scheduling->persistence);
 	default:
-		virtual->one_packet = true;
+		scheduling->one_packet_place = virtual->place;
 		return 0;
 	}
-}
-
-static int parse_tunnel_type(struct words *words, struct ipvs_server *server)
-{
-	static const char *const types[] = {
-		[IPVS_IPIP] = "ipip", [IPVS_GUE] = "gue", [IPVS_GRE] = "gre", NULL
-	};
-	int type = words_choose(words, "a type of tunnel", types);
-
-	if (type < 0)
-		return -1;
-	server->tunnel = type;
-	return 0;
 }
 
 static int parse_server(struct words *words, enum flag flag, struct ipvs_server *server)
@@ -122,16 +146,16 @@ static int parse_server(struct words *words, enum flag flag, struct ipvs_server 
 	case FLAG_LOWER:
 		return parse_number(words, 0, UINT32_MAX, &server->lower);
 	case FLAG_TUN_TYPE:
-		return parse_tunnel_type(words, server);
+		return parse_tunnel_type(words, &server->forwarding);
 	case FLAG_TUN_PORT:
-		return parse_number(words, 1, UINT16_MAX, &server->tunnel_port);
+		return parse_number(words, 1, UINT16_MAX, &server->forwarding.port);
 	case FLAG_NOCSUM:
 	case FLAG_CSUM:
 	case FLAG_REMCSUM:
-		server->checksum = flag == FLAG_NOCSUM ? NULL : spellings[flag][0];
+		server->forwarding.checksum = flag != FLAG_NOCSUM;
 		return 0;
 	default:
-		server->method = (enum ipvs_method)(IPVS_DIRECT + flag - FLAG_DIRECT);
+		server->forwarding.method = (enum ipvs_method)(IPVS_DIRECT + flag - FLAG_DIRECT);
 		return 0;
 	}
 }
@@ -170,9 +194,9 @@ static int parse_verb(struct words *words, struct ipvs_rule *rule)
 		return -1;
 	rule->is_server = is_spelled(word, add_server);
 	if (rule->is_server)
-		rule->server = (struct ipvs_server){ .weight = 1 };
+		rule->server = (struct ipvs_server){ .place = rule->place, .weight = 1 };
 	else if (is_spelled(word, add_service))
-		rule->virtual = (struct ipvs_virtual){ .scheduler = "wlc" };
+		rule->virtual = (struct ipvs_virtual){ rule->place, { .scheduler = "wlc" } };
 	else
 		return mistake(words->err, WORD " does not start a rule, as '-A' and '-a' do; give what 'ipvsadm -Sn' prints",
 			       word);
@@ -183,21 +207,16 @@ int parse_ipvs_rule(struct words *words, struct ipvs_rule *rule)
 {
 	u32 seen = 0;
 
-	*rule = (struct ipvs_rule){};
 	if (parse_verb(words, rule))
 		return -1;
 	while (words_peek(words))
 		if (parse_flag(words, rule, &seen))
 			return -1;
-	if (!rule->key.kind)
+	if (rule->key.mark)
+		rule->key.at.address.words = seen & 1U << FLAG_IPV6 ? RINGLB_IPV6_WORDS : RINGLB_IPV4_WORDS;
+	else if (!rule->key.protocol)
 		return mistake(words->err, "the rule names no service; give '-t' or '-u' and its address");
 	if (rule->is_server && !(seen & 1U << FLAG_SERVER))
 		return mistake(words->err, "the rule names no real server; give '-r' and its address");
 	return 0;
-}
-
-int ipvs_key_compare(const struct ipvs_key *a, const struct ipvs_key *b)
-{
-	return COMPARE(a->kind, b->kind) ?: endpoint_compare(&a->at, &b->at) ?:
-	       COMPARE(a->mark, b->mark) ?: COMPARE(a->mark && a->ipv6, b->mark && b->ipv6);
 }

@@ -195,6 +195,8 @@ static int read_statement(struct words *words, unsigned int line, void *context)
 		return read_backend(words, line, reading);
 	if (words_accept(words, "-A"))
 		return mistake(words->err, "'-A' starts a rule of ipvsadm; convert the file with 'ringctl import ipvs'");
+	if (words_accept(words, "global_defs") || words_accept(words, "virtual_server"))
+		return mistake(words->err, "this line is keepalived's; convert the file with 'ringctl import keepalived'");
 	if (words_choose(words, "a word that starts a line", keywords) < 0)
 		return -1;
 	words->next--;

@@ -12,6 +12,12 @@ struct reader {
 	u32 limit;	/* MiB */
 	bool after_return;
 	char text[MAX_LINE_SIZE + 1];
+};
+
+struct splitter {
+	line_fn *handle;
+	void *context;
+	struct error *err;
 	char *word[MAX_LINE_SIZE / 2 + 1];
 };
 
@@ -67,7 +73,7 @@ static void split(char *text, struct words *words)
 	*text = '\0';
 }
 
-int lines_read_within(FILE *file, u32 mib, line_fn *handle, void *context, struct error *err)
+static int read_all(FILE *file, u32 mib, text_fn *handle, void *context, struct error *err)
 {
 	struct reader reader = { .file = file, .limit = mib };
 	struct stat status;
@@ -76,18 +82,39 @@ int lines_read_within(FILE *file, u32 mib, line_fn *handle, void *context, struc
 		return too_large(&reader, err);
 
 	for (unsigned int line = 1;; line++) {
-		struct words words = { .word = reader.word, .from_file = true, .err = err };
 		int result = read_line(&reader, err);
 
 		if (!result)
 			return 0;
-		if (result > 0)
-			split(reader.text, &words);
-		if (result < 0 || (words.count && handle(&words, line, context))) {
-			err->line = line;
+		if (result < 0 || handle(reader.text, line, context)) {
+			err->line = err->line ?: line;
 			return -1;
 		}
 	}
+}
+
+int lines_read_text(FILE *file, text_fn *handle, void *context, struct error *err)
+{
+	return read_all(file, MAX_FILE_SIZE >> 20, handle, context, err);
+}
+
+static int handle_words(char *text, unsigned int line, void *context)
+{
+	struct splitter *splitter = context;
+	struct words words = { .word = splitter->word, .from_file = true, .err = splitter->err };
+
+	split(text, &words);
+	if (!words.count || !splitter->handle(&words, line, splitter->context))
+		return 0;
+	splitter->err->line = line;
+	return -1;
+}
+
+int lines_read_within(FILE *file, u32 mib, line_fn *handle, void *context, struct error *err)
+{
+	struct splitter splitter = { handle, context, err };
+
+	return read_all(file, mib, handle_words, &splitter, err);
 }
 
 int lines_read(FILE *file, line_fn *handle, void *context, struct error *err)
