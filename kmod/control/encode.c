@@ -133,6 +133,8 @@ static bool put_latest_failure(struct sk_buff *skb, const struct ringlb_backend 
 	return failure &&
 	       (nla_put_u8(skb, RINGLB_A_BACKEND_FAILURE, failure) ||
 		nla_put_u32(skb, RINGLB_A_BACKEND_FAILURE_AGE, jiffies_to_msecs(age)) ||
+		nla_put_u8(skb, RINGLB_A_BACKEND_FAILURE_PROTOCOL,
+			   READ_ONCE(backend->setback.protocol)) ||
 		nla_put_u32(skb, RINGLB_A_BACKEND_FAILURE_IFINDEX,
 			    READ_ONCE(backend->setback.ifindex)));
 }

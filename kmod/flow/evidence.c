@@ -25,6 +25,7 @@ static void note_failure(const struct ringlb_flow *flow, enum ringlb_failure fai
 		return;
 	WRITE_ONCE(latest->when, when);
 	WRITE_ONCE(latest->failure, failure);
+	WRITE_ONCE(latest->protocol, ringlb_flow_tuple(flow, RINGLB_KEY_REQUEST)->protocol);
 	WRITE_ONCE(latest->ifindex, flow->is_local ? 0 : ringlb_flow_ifindex(flow));
 }
 

@@ -36,8 +36,9 @@ enum ringlb_backend_stat {
 /* A backend's last flow that failed. Without a lock, so the fields may be of two such flows. */
 struct ringlb_setback {
 	u64 when;	/* jiffies */
-	enum ringlb_failure failure;
 	int ifindex;
+	u8 failure;	/* enum ringlb_failure */
+	u8 protocol;
 };
 
 /* What a backend does for the flows that it already has. */

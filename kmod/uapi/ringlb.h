@@ -391,6 +391,7 @@ enum ringlb_backend_attr {
 	RINGLB_A_BACKEND_HANDSHAKES,	/* u64[RINGLB_HANDSHAKE_BUCKETS], not cumulative */
 	RINGLB_A_BACKEND_FAILURE,	/* u8, the last, unless a new flow was answered since */
 	RINGLB_A_BACKEND_FAILURE_AGE,	/* u32, up to RINGLB_FAILURE_LASTS */
+	RINGLB_A_BACKEND_FAILURE_PROTOCOL,/* u8, of that flow */
 	RINGLB_A_BACKEND_FAILURE_IFINDEX,/* u32, by which that flow came; 0, from this host */
 	/* In both directions again: */
 	RINGLB_A_BACKEND_MAX_FLOWS,	/* u32, open flows, of revision 4; 0, no limit */

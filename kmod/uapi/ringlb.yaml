@@ -249,6 +249,7 @@ attribute-sets:
       - {name: handshakes, type: binary, sub-type: u64}
       - {name: failure, type: u8, enum: failure}
       - {name: failure-age, type: u32}
+      - {name: failure-protocol, type: u8}
       - {name: failure-ifindex, type: u32}
       - {name: max-flows, type: u32}
       - {name: ties, type: u32}

@@ -249,8 +249,9 @@ a_direct_backend_lacks_the_vip() {
 }
 
 datagrams_that_nobody_answers_are_no_fault() {
+	protocol=tcp,udp services 2 12:8080 snat masquerade
+	clients_are_served
 	protocol=udp
-	services 2 12:8080
 	firewall web2 <<<'table inet t { chain c { type filter hook input priority 0; udp dport 8080 drop; }; }'
 	clients_fail
 	eventually first_is notes one_way
@@ -307,12 +308,33 @@ ipvs_has_the_same_address() {
 	its_mend_works
 }
 
+a_mark_has_leftovers_of_ipvs() {
+	ctl apply - <<-EOT
+		service web4 fwmark 9
+		backend 10.2.0.11
+		service web6 fwmark 10
+		backend fd00:2::11
+	EOT
+	defer inside lb ipvsadm -C
+	inside lb ipvsadm -R <<<$'-A -f 9 -s mh\n-A -f 10 -6 -s mh'
+	defer run ip -n lb -4 rule flush table 100
+	defer run ip -n lb -6 rule flush table 100
+	batch lb 'route replace local '{0.0.0.0/0,::/0}' dev lo table 100' 'rule add fwmark 9 table 100'
+	run ip -n lb -6 rule add fwmark 10 table 100
+	first_is findings routing_rule || fail "$REPLY"
+	inside lb sh -ec "$mends"
+	first_is findings ipvs_conflict || fail "$REPLY"
+	inside lb sh -ec "$mends"
+	finds_nothing
+}
+
 health_is_stale_or_bad() {
 	services 2 11:8080 check tcp
 	first_is findings health_stale || fail "$REPLY"
 	services 2 11:8080 check external
 	ctl backend set web4 10.2.0.11:8080 health down
 	families=4 first_is findings backend_down || fail "$REPLY"
+	expect "the mend for the only backend" "$mends" '!(*drain*)'
 	ctl doctor web6
 	expect "the other service" "$REPLY" '!(*fault*)'
 }
@@ -402,6 +424,7 @@ once the_table_is_full
 once the_service_is_full
 once source_ports_run_out
 once ipvs_has_the_same_address
+once a_mark_has_leftovers_of_ipvs
 once health_is_stale_or_bad
 once a_narrow_way_is_a_note
 once it_prints_a_few_of_each_kind_and_changes_nothing

@@ -401,6 +401,7 @@ static void get_evidence(const struct nlattr *const *table, struct evidence *evi
 		.handshake_time = netlink_number(table[RINGLB_A_BACKEND_HANDSHAKE_TIME]),
 		.failure = netlink_number(table[RINGLB_A_BACKEND_FAILURE]),
 		.failure_age = netlink_number(table[RINGLB_A_BACKEND_FAILURE_AGE]),
+		.failure_protocol = netlink_number(table[RINGLB_A_BACKEND_FAILURE_PROTOCOL]),
 		.failure_device = netlink_number(table[RINGLB_A_BACKEND_FAILURE_IFINDEX]),
 	};
 	get_bytes(table[RINGLB_A_BACKEND_HANDSHAKES], evidence->handshakes,

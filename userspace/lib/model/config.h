@@ -23,6 +23,7 @@ struct evidence {
 	u64 handshake_time;				/* microseconds, of them all */
 	enum ringlb_failure failure;	/* the last, if recent, and nothing was answered since */
 	u32 failure_age;		/* ms */
+	u8 failure_protocol;
 	u32 failure_device;		/* by which that flow came; 0 for a client on this host */
 };
 

@@ -63,8 +63,7 @@ static void examine_health(struct exam *exam, const struct service *service)
 		if (unchecked)
 			mend(findings, "journalctl -u ringd");
 		else
-			mend(findings, "ringctl backend drain %s %s", quoted(service->name).s,
-			     quoted(endpoint_text(&backend->at).s).s);
+			mend(findings, "ssh %s ss -lntu", address_text(&backend->at.address).s);
 	}
 }
 
@@ -201,7 +200,7 @@ void examine_drops(struct exam *exam)
 	}
 	if (is_dropping(exam, RINGLB_COUNT_DROP_NO_MEMORY)) {
 		found(&exam->findings, CAUSE_NO_MEMORY, NULL, NULL,
-		      "packets are dropped for lack of memory (drop_no_memory)");
-		mend(&exam->findings, "ringctl set max-flows %u", MAX(exam->info->entries / 2, 1));
+		      "packets are dropped for lack of memory (drop_no_memory); raise vm.min_free_kbytes, or lower max-flows");
+		mend(&exam->findings, "free -h; sysctl vm.min_free_kbytes");
 	}
 }

@@ -20,6 +20,12 @@ struct exam {
 	struct findings findings;
 };
 
+/* The mark that a service's requests are routed by. */
+static inline u32 request_mark(const struct service *service)
+{
+	return service->options.mark ?: service->match.fwmark;
+}
+
 static inline bool is_dropping(const struct exam *exam, enum ringlb_counter counter)
 {
 	return exam->info && exam->info->drop_ages[counter] < RECENT_DROP;

@@ -45,6 +45,19 @@ static void report_ipvs(struct exam *exam, const struct service *service, u8 pro
 	     quoted(endpoint_text(at).s).s);
 }
 
+static void examine_ipvs_mark(struct exam *exam, u32 fwmark)
+{
+	for_each_service(service, exam->config) {
+		if (service->match.fwmark != fwmark || service->options.adopt == RINGLB_ADOPT_PASS)
+			continue;
+		found(&exam->findings, CAUSE_IPVS_CONFLICT, service, NULL,
+		      "IPVS has a service for the mark %u too, and ringlb takes its packets; to move over gently, use 'adopt pass'",
+		      fwmark);
+		mend(&exam->findings, "ipvsadm -D -f %u%s", fwmark,
+		     service->match.addr.words == RINGLB_IPV4_WORDS ? "" : " -6");
+	}
+}
+
 void examine_ipvs(struct exam *exam)
 {
 	FILE *in = fopen("/proc/net/ip_vs", "re");
@@ -55,6 +68,8 @@ void examine_ipvs(struct exam *exam)
 	if (!in)
 		return;
 	while (fgets(line, sizeof(line), in)) {
+		if (!strncmp(line, "FWM ", strlen("FWM ")))
+			examine_ipvs_mark(exam, strtoul(line + strlen("FWM "), NULL, 16));
 		if (!scan_ipvs(line, &protocol, &at))
 			continue;
 		for_each_service(service, exam->config)

@@ -10,17 +10,26 @@
 #define found_for(exam, f, cause, ...) \
 	found(&(exam)->findings, cause, (f)->service, (f)->backend, __VA_ARGS__)
 
+/* Datagrams that may well need no answer. */
+static bool is_harmless(const struct evidence *evidence, const struct outlook *outlook)
+{
+	return evidence->failure == RINGLB_FAILURE_UNANSWERED &&
+	       evidence->failure_protocol == IPPROTO_UDP && !outlook->answers_datagrams;
+}
+
 struct outlook service_outlook(const struct service *service)
 {
-	struct outlook outlook = { .one_way = ringlb_match_protocol(&service->match) == IPPROTO_UDP };
+	struct outlook outlook = {};
 
-	for_each_backend(backend, service)
-		outlook.one_way &= !backend->status.reply_packets;
+	/* With several protocols, the replies may all be another's. */
+	if (ringlb_match_protocol(&service->match) == IPPROTO_UDP)
+		for_each_backend(backend, service)
+			outlook.answers_datagrams |= backend->status.reply_packets != 0;
 	for_each_backend(backend, service) {
-		enum ringlb_failure failure = backend->status.evidence.failure;
+		const struct evidence *evidence = &backend->status.evidence;
 
-		outlook.failing += failure && (failure != RINGLB_FAILURE_UNANSWERED || !outlook.one_way);
-		outlook.has_sound |= !failure && service_takes(service, backend);
+		outlook.failing += evidence->failure && !is_harmless(evidence, &outlook);
+		outlook.has_sound |= !evidence->failure && service_takes(service, backend);
 	}
 	return outlook;
 }
@@ -49,6 +58,19 @@ static void mend_backend(struct exam *exam, const struct failing *f)
 		mend(&exam->findings, "ssh %s ss -lntu", address_text(&f->backend->at.address).s);
 }
 
+/* 'snat' would replace a range that was chosen, and these two ways of adopting refuse it. */
+static void mend_replies(struct exam *exam, const struct failing *f, const char *snat)
+{
+	const struct options *options = &f->service->options;
+	const struct address *address = &f->backend->at.address;
+
+	if (options->snat == RINGLB_SNAT_RANGE || options->exclusive ||
+	    options->adopt == RINGLB_ADOPT_PROBE)
+		mend(&exam->findings, "ssh %s %s route list", address_text(address).s, ip_command(address));
+	else
+		mend(&exam->findings, "ringctl service set %s snat %s", quoted(f->service->name).s, snat);
+}
+
 static bool blame_rp_filter(struct exam *exam, const struct failing *f, const struct device *in)
 {
 	struct way back = routing_lookup(f->way->vrf, f->client, 0);
@@ -73,7 +95,7 @@ static bool blame_rp_filter(struct exam *exam, const struct failing *f, const st
 static bool blame_routing(struct exam *exam, const struct failing *f, const struct device *in)
 {
 	if (!f->client || !in ||
-	    routing_passes(f->client, &f->backend->at.address, in->index, f->service->options.mark))
+	    routing_passes(f->client, &f->backend->at.address, in->index, request_mark(f->service)))
 		return false;
 	if (blame_rp_filter(exam, f, in))
 		return true;
@@ -181,7 +203,7 @@ static void explain_nat_silence(struct exam *exam, const struct failing *f, cons
 		found_for(exam, f, CAUSE_NO_REPLIES,
 			  "no replies come from backend '%s' (%s): client %s is on its network, so it answers directly",
 			  name_of_backend(f).s, flows, address_text(f->client).s);
-		mend(&exam->findings, "ringctl service set %s snat hairpin", quoted(f->service->name).s);
+		mend_replies(exam, f, "hairpin");
 		return;
 	}
 
@@ -195,19 +217,19 @@ static void explain_nat_silence(struct exam *exam, const struct failing *f, cons
 	if (snat == RINGLB_SNAT_MASQUERADE || f->way->local)
 		mend_backend(exam, f);
 	else
-		mend(&exam->findings, "ringctl service set %s snat masquerade", quoted(f->service->name).s);
+		mend_replies(exam, f, "masquerade");
 }
 
 void examine_failure(struct exam *exam, const struct failing *f)
 {
 	const struct evidence *evidence = &f->backend->status.evidence;
 
-	if (evidence->failure == RINGLB_FAILURE_UNANSWERED && f->outlook.one_way) {
+	if (is_harmless(evidence, &f->outlook)) {
 		if (has_found(&exam->findings, CAUSE_ONE_WAY, f->service))
 			return;
 		found(&exam->findings, CAUSE_ONE_WAY, f->service, NULL,
-		      "no backend has ever answered; if they should, their route to the clients is not through this host");
-		mend(&exam->findings, "ringctl service set %s snat masquerade", quoted(f->service->name).s);
+		      "datagrams go unanswered; if they need answers, the backends' route to the clients is not through this host");
+		mend_replies(exam, f, "masquerade");
 	} else if (evidence->failure == RINGLB_FAILURE_REFUSED) {
 		found_for(exam, f, CAUSE_REFUSED,
 			  "backend '%s' refuses new flows (%s): nothing listens on that address and port, or its firewall rejects them",

@@ -8,9 +8,9 @@
 
 /* The evidence of a service's backends, taken together. */
 struct outlook {
-	bool one_way;	/* it takes only datagrams, and has never answered one */
+	bool answers_datagrams;	/* it is known to have */
 	bool has_sound;	/* a backend takes new flows, and they do not fail */
-	size_t failing;	/* backends whose last flow failed, but for a one-way service's silence */
+	size_t failing;	/* backends whose last flow failed, but for datagrams that may need no answer */
 };
 
 /* A backend whose last flow failed, though this host has a way to it. */

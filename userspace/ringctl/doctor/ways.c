@@ -54,43 +54,49 @@ bool examine_forwarding(struct exam *exam, const struct service *service,
 	return true;
 }
 
-static void report_no_route(struct exam *exam, const struct service *service,
-			    const struct backend *backend, const struct way *way)
+/* A mark that IPVS served often has a rule that delivers its packets to this host. */
+static bool examine_mark(struct exam *exam, const struct service *service,
+			 const struct backend *backend, const struct way *way)
 {
 	const struct address *to = &backend->at.address;
-	struct findings *findings = &exam->findings;
-	u32 mark = service->options.mark;
+	u32 mark = request_mark(service);
+	struct way marked, plain;
 
-	if (mark && routing_lookup(way->vrf, to, 0).routed) {
-		found(findings, CAUSE_ROUTING_RULE, service, backend,
-		      "a routing rule leaves no route to backend '%s' for the mark %#x",
-		      endpoint_text(&backend->at).s, mark);
-		mend(findings, "%s rule del fwmark %#x", ip_command(to), mark);
-		return;
-	}
-	found(findings, CAUSE_NO_ROUTE, service, backend, "there is no route to backend '%s'",
-	      endpoint_text(&backend->at).s);
-	mend(findings, "%s route replace %s via GATEWAY", ip_command(to), address_text(to).s);
+	if (!mark)
+		return false;
+	marked = routing_lookup(way->vrf, to, mark);
+	plain = routing_lookup(way->vrf, to, 0);
+	if (!plain.routed || (marked.routed && marked.local <= plain.local))
+		return false;
+	found(&exam->findings, CAUSE_ROUTING_RULE, service, backend,
+	      "a routing rule leaves no route to backend '%s' for the mark %#x%s",
+	      endpoint_text(&backend->at).s, mark, marked.local ? ", but delivers it to this host" : "");
+	mend(&exam->findings, "%s rule del fwmark %#x", ip_command(to), mark);
+	return true;
 }
 
 bool examine_way(struct exam *exam, const struct service *service, const struct backend *backend,
 		 const struct way *way)
 {
-	bool stopped;
+	const struct address *to = &backend->at.address;
+	struct findings *findings = &exam->findings;
+	bool stopped = !way->local &&
+		       examine_forwarding(exam, service, backend, host_device(&exam->host, way->device));
 
-	if (way->local)
-		return false;
-	stopped = examine_forwarding(exam, service, backend, host_device(&exam->host, way->device));
+	if (examine_mark(exam, service, backend, way))
+		return true;
 	if (!way->routed) {
-		report_no_route(exam, service, backend, way);
+		found(findings, CAUSE_NO_ROUTE, service, backend, "there is no route to backend '%s'",
+		      endpoint_text(&backend->at).s);
+		mend(findings, "%s route replace %s via GATEWAY", ip_command(to), address_text(to).s);
 		return true;
 	}
 	if (service->options.mode != RINGLB_MODE_DR || !way->gateway.words)
 		return stopped;
-	found(&exam->findings, CAUSE_NOT_ON_LINK, service, backend,
-	      "backend '%s' is behind the gateway %s, and mode dr reaches only this host's neighbours",
+	found(findings, CAUSE_NOT_ON_LINK, service, backend,
+	      "backend '%s' is behind the gateway %s, and mode dr reaches only this host's neighbours; the others need a tunnel",
 	      endpoint_text(&backend->at).s, address_text(&way->gateway).s);
-	mend(&exam->findings, "ringctl service set %s mode ipip", quoted(service->name).s);
+	mend(findings, "ip route get %s", address_text(to).s);
 	return true;
 }
 
@@ -118,8 +124,7 @@ bool examine_link(struct exam *exam, const struct service *service, const struct
 	      "%s '%s' does not answer %s on device '%s': it is off, or the address is wrong",
 	      way->gateway.words ? "gateway" : "backend", address_text(next).s,
 	      is_ipv4(next) ? "ARP" : "neighbour discovery", device->name);
-	mend(findings, "ringctl backend drain %s %s", quoted(service->name).s,
-	     quoted(endpoint_text(&backend->at).s).s);
+	mend(findings, "ping -c 3 -I %s %s", quoted(device->name).s, address_text(next).s);
 	return true;
 }
 
