@@ -33,6 +33,7 @@ struct ringlb_transit {
 	struct ringlb_net *rn;
 	struct net *net;
 	struct net_device *in;
+	const struct ringlb_host *to;	/* as ringlb_core_wants() found it */
 	u32 mark;
 	enum ringlb_neutrality host;
 	bool only_on;		/* "fastpath auto" is not served */
@@ -327,7 +328,7 @@ ringlb_core_open_on(struct ringlb_transit *t, struct ringlb_backend *backend,
 static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned int words,
 					    ringlb_ready_fn *ready)
 {
-	const struct ringlb_lineup *lineup = __ringlb_service_match(t->rn, &t->frame.tuple, words);
+	const struct ringlb_lineup *lineup = ringlb_service_match_at(t->rn, t->to, &t->frame.tuple);
 	const struct ringlb_trunk *trunk = NULL;
 	struct ringlb_backend *backend;
 	struct ringlb_flow *flow;
@@ -365,11 +366,12 @@ static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned i
 
 /* The filter that other traffic pays. @header is a whole IP header. */
 static __always_inline bool ringlb_core_wants(const struct ringlb_net *rn, void *header,
-					      unsigned int words)
+					      unsigned int words, const struct ringlb_host **to)
 {
 	const __be32 *addrs = ringlb_ip_addrs(header, words);
 
-	return ringlb_host_is(rn, addrs + words, words, RINGLB_ROLE_VIP) ||
+	*to = ringlb_host_find(rn, addrs + words, words);
+	return (*to && READ_ONCE((*to)->roles) & RINGLB_ROLE_VIP) ||
 	       ringlb_host_is(rn, addrs, words, RINGLB_ROLE_FAST) ||
 	       ringlb_wide_is(rn, addrs + words, words, RINGLB_ROLE_VIP);
 }
@@ -392,7 +394,7 @@ static __always_inline bool ringlb_core_forward(struct ringlb_transit *t, unsign
 	/* IPsec policy needs the stack, and any policy might name this packet. */
 	if (unlikely(ringlb_ipsec_any(t->net) || !ringlb_frame_parse(&t->frame, words)))
 		return false;
-	key = __ringlb_key_find(t->rn, &t->frame.tuple);
+	key = __ringlb_key_find(t->rn, &t->frame.tuple, words);
 	if (!key)
 		return ringlb_core_new(t, words, ready);
 

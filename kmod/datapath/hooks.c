@@ -110,7 +110,9 @@ static unsigned int dispatch_early(struct ringlb_packet *pkt)
 
 	if (unlikely(pkt->error))
 		return pkt->bridged ? NF_ACCEPT : ringlb_error_early(pkt);
-	key = __ringlb_key_find(pkt->rn, &pkt->tuple);
+	key = ringlb_is_ipv4(pkt->tuple.words) ?
+	      __ringlb_key_find(pkt->rn, &pkt->tuple, RINGLB_IPV4_WORDS) :
+	      __ringlb_key_find(pkt->rn, &pkt->tuple, RINGLB_IPV6_WORDS);
 	/* A backend may answer a client on its own bridge; nothing else there is ours. */
 	if (unlikely(pkt->bridged) && (!key || key->tuple.kind != RINGLB_KEY_REPLY))
 		return NF_ACCEPT;

@@ -137,13 +137,15 @@ static noinline unsigned int send_steered(const struct ringlb_transit *t, struct
 }
 
 static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buff *skb,
-					    bool neutral, unsigned int words)
+					    const struct ringlb_host *to, bool neutral,
+					    unsigned int words)
 {
 	struct arrival arrival __uninitialized;
 	struct ringlb_transit *t = &arrival.transit;
 
 	ringlb_transit_init(t, rn, skb->dev);
 	arrival.skb = skb;
+	t->to = to;
 	t->mark = skb->mark;
 	if (unlikely(!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
 		     !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words)))))
@@ -162,32 +164,33 @@ static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buf
  * Flattened, since GCC stops inlining the kernel's small helpers this deep.
  */
 static noinline __flatten unsigned int examine_ipv4(struct ringlb_net *rn, struct sk_buff *skb,
-						    bool neutral)
+						    const struct ringlb_host *to, bool neutral)
 {
-	return examine(rn, skb, neutral, RINGLB_IPV4_WORDS);
+	return examine(rn, skb, to, neutral, RINGLB_IPV4_WORDS);
 }
 
 static noinline __flatten unsigned int examine_ipv6(struct ringlb_net *rn, struct sk_buff *skb,
-						    bool neutral)
+						    const struct ringlb_host *to, bool neutral)
 {
-	return examine(rn, skb, neutral, RINGLB_IPV6_WORDS);
+	return examine(rn, skb, to, neutral, RINGLB_IPV6_WORDS);
 }
 
 static __always_inline unsigned int filter(struct ringlb_net *rn, struct sk_buff *skb,
 					   unsigned int words)
 {
+	const struct ringlb_host *to;
 	bool neutral;
 
 	if (unlikely(skb_headlen(skb) < ringlb_ip_hlen(words)) &&
 	    (skb_shared(skb) || !pskb_may_pull(skb, ringlb_ip_hlen(words))))
 		return NF_ACCEPT;
-	if (!ringlb_core_wants(rn, skb->data, words))
+	if (!ringlb_core_wants(rn, skb->data, words, &to))
 		return NF_ACCEPT;
 	neutral = ringlb_is_neutral(rn->net, words);
 	if (!neutral && !READ_ONCE(rn->fastpath_on_count))
 		return NF_ACCEPT;
-	return ringlb_is_ipv4(words) ? examine_ipv4(rn, skb, neutral) :
-				       examine_ipv6(rn, skb, neutral);
+	return ringlb_is_ipv4(words) ? examine_ipv4(rn, skb, to, neutral) :
+				       examine_ipv6(rn, skb, to, neutral);
 }
 
 unsigned int ringlb_ingress(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)

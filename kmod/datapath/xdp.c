@@ -159,7 +159,8 @@ static __always_inline int examine(struct ringlb_net *rn, struct xdp_buff *xdp, 
 	t->frame.len = xdp->data_end - t->frame.ip;
 	t->frame.segments = 1;
 	t->frame.segment_size = 0;
-	if (t->frame.len < ringlb_ip_hlen(words) || !ringlb_core_wants(rn, t->frame.ip, words))
+	if (t->frame.len < ringlb_ip_hlen(words) ||
+	    !ringlb_core_wants(rn, t->frame.ip, words, &t->to))
 		return XDP_PASS;
 	return ringlb_core_forward(t, words, ready) ? send(t, xdp, words) : XDP_PASS;
 }

@@ -36,7 +36,7 @@ void ringlb_flows_free(struct ringlb_net *rn)
 
 struct ringlb_key *ringlb_key_find(struct ringlb_net *rn, const struct ringlb_tuple *t)
 {
-	return __ringlb_key_find(rn, t);
+	return __ringlb_key_find(rn, t, t->words);
 }
 
 static void flow_free_rcu(struct rcu_head *rcu)

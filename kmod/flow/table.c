@@ -41,12 +41,13 @@ static void table_free(struct ringlb_table *table)
 
 /* Finds the bucket that answers for @t, and returns its value once it is not locked. */
 static __always_inline unsigned long settle(const struct ringlb_table *table,
-					    const struct ringlb_tuple *t, unsigned long **bucket)
+					    const struct ringlb_tuple *t, unsigned int words,
+					    unsigned long **bucket)
 {
 	unsigned long head;
 
 	for (;;) {
-		*bucket = ringlb_bucket(table, t);
+		*bucket = ringlb_bucket(table, t, words);
 		head = smp_cond_load_acquire(*bucket, !(VAL & RINGLB_BUCKET_LOCKED));
 		if (likely(!(head & RINGLB_BUCKET_MOVED)))
 			return head;
@@ -77,8 +78,8 @@ static __always_inline bool push(unsigned long *bucket, unsigned long head, stru
 	return cmpxchg(bucket, head, (unsigned long)key) == head;
 }
 
-/* Returns NULL, or the key that already has the tuple. */
-struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *key)
+static __always_inline struct ringlb_key *insert(struct ringlb_net *rn, struct ringlb_key *key,
+						 unsigned int words)
 {
 	const struct ringlb_table *table = rcu_dereference(rn->table);
 	unsigned long *bucket, head;
@@ -87,16 +88,29 @@ struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *k
 
 	/* A rival with the same tuple would have to change the head, so the cmpxchg would fail. */
 	do {
-		head = settle(table, &key->tuple, &bucket);
+		head = settle(table, &key->tuple, words, &bucket);
 		length = 0;
 		for (other = ringlb_chain(head); other; other = rcu_dereference(other->next)) {
-			if (ringlb_tuple_equal(&key->tuple, &other->tuple))
+			if (__ringlb_tuple_equal(&key->tuple, &other->tuple, words))
 				return other;
 			if (unlikely(++length == LONG_CHAIN) && !xchg(&rn->reseed, 1))
 				queue_work(system_dfl_wq, &rn->resize_work);
 		}
 	} while (!push(bucket, head, key));
 	return NULL;
+}
+
+/* Apart, so that IPv4 saves fewer registers. */
+static noinline struct ringlb_key *insert_ipv6(struct ringlb_net *rn, struct ringlb_key *key)
+{
+	return insert(rn, key, RINGLB_IPV6_WORDS);
+}
+
+/* Returns NULL, or the key that already has the tuple. */
+struct ringlb_key *ringlb_key_insert(struct ringlb_net *rn, struct ringlb_key *key)
+{
+	return ringlb_is_ipv4(key->tuple.words) ? insert(rn, key, RINGLB_IPV4_WORDS) :
+						  insert_ipv6(rn, key);
 }
 
 /* The key must be in the table, and may not go in again before a grace period. */
@@ -107,7 +121,7 @@ void ringlb_key_remove(struct ringlb_net *rn, struct ringlb_key *key)
 	unsigned long *bucket, head;
 
 	do
-		head = settle(table, &key->tuple, &bucket);
+		head = settle(table, &key->tuple, key->tuple.words, &bucket);
 	while (!bucket_trylock(bucket, head));
 
 	after = rcu_dereference(key->next);
@@ -141,7 +155,7 @@ static void move_bucket(unsigned long *bucket, const struct ringlb_table *future
 		for (key = ringlb_chain(head); rcu_access_pointer(key->next) != moved;)
 			key = rcu_dereference(key->next);
 		do
-			first = settle(future, &key->tuple, &to);
+			first = settle(future, &key->tuple, key->tuple.words, &to);
 		while (!push(to, first, key));
 	}
 	bucket_unlock(bucket, RINGLB_BUCKET_MOVED);

@@ -24,9 +24,10 @@ struct ringlb_table {
 };
 
 static __always_inline unsigned long *ringlb_bucket(const struct ringlb_table *table,
-						    const struct ringlb_tuple *t)
+						    const struct ringlb_tuple *t,
+						    unsigned int words)
 {
-	u32 hash = ringlb_is_ipv4(t->words) ?
+	u32 hash = ringlb_is_ipv4(words) ?
 		   jhash_3words(t->raw[0], t->raw[1], t->raw[2], table->seed) :
 		   jhash2(t->raw, ARRAY_SIZE(t->raw), table->seed);
 
@@ -40,15 +41,16 @@ static __always_inline struct ringlb_key *ringlb_chain(unsigned long bucket)
 
 /* Inline, for the lookups that every packet makes. */
 static __always_inline struct ringlb_key *__ringlb_key_find(struct ringlb_net *rn,
-							    const struct ringlb_tuple *t)
+							    const struct ringlb_tuple *t,
+							    unsigned int words)
 {
 	const struct ringlb_table *table = rcu_dereference(rn->table);
 	struct ringlb_key *key;
 
 	do {
-		for (key = ringlb_chain(READ_ONCE(*ringlb_bucket(table, t))); key;
+		for (key = ringlb_chain(READ_ONCE(*ringlb_bucket(table, t, words))); key;
 		     key = rcu_dereference(key->next))
-			if (ringlb_tuple_equal(t, &key->tuple))
+			if (__ringlb_tuple_equal(t, &key->tuple, words))
 				return key;
 		/* Pairs with move_bucket(): a key that the chain has lost is in the future. */
 		smp_rmb();

@@ -167,21 +167,21 @@ ringlb_host_match(const struct ringlb_host *vip, const struct ringlb_tuple *t)
 	return service ? rcu_dereference(service->lineup) : NULL;
 }
 
-/* The running service that a request with this tuple is for, marks aside. */
+/* As ringlb_service_match(), for a caller that has looked up the destination already. */
 static __always_inline const struct ringlb_lineup *
-__ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t,
-		       unsigned int words)
+ringlb_service_match_at(const struct ringlb_net *rn, const struct ringlb_host *vip,
+			const struct ringlb_tuple *t)
 {
-	const struct ringlb_host *vip = ringlb_host_find(rn, t->addr + words, words);
 	const struct ringlb_lineup *lineup = ringlb_host_match(vip, t);
 
 	return !lineup && ringlb_has_wide(rn) ? ringlb_prefix_match(rn, t) : lineup;
 }
 
+/* The running service that a request with this tuple is for, marks aside. */
 static inline const struct ringlb_lineup *
 ringlb_service_match(const struct ringlb_net *rn, const struct ringlb_tuple *t)
 {
-	return __ringlb_service_match(rn, t, t->words);
+	return ringlb_service_match_at(rn, ringlb_host_find(rn, t->addr + t->words, t->words), t);
 }
 
 /* That of a record, whose @fwmark is 0 unless its service is that of a mark. */

@@ -86,17 +86,24 @@ static __always_inline void ringlb_tuple_make(struct ringlb_tuple *t, u8 protoco
 	ringlb_words_copy(t->addr + words, daddr, words);
 }
 
-static __always_inline bool ringlb_tuple_equal(const struct ringlb_tuple *a,
-					       const struct ringlb_tuple *b)
+/* @words is @a's. */
+static __always_inline bool __ringlb_tuple_equal(const struct ringlb_tuple *a,
+						 const struct ringlb_tuple *b, unsigned int words)
 {
 	if (a->raw[0] != b->raw[0] || a->raw[1] != b->raw[1] ||
 	    a->raw[2] != b->raw[2] || a->protocol != b->protocol ||
-	    a->words != b->words)
+	    words != b->words)
 		return false;
-	return ringlb_is_ipv4(a->words) ||
+	return ringlb_is_ipv4(words) ||
 	       !((a->raw[3] ^ b->raw[3]) | (a->raw[4] ^ b->raw[4]) |
 		 (a->raw[5] ^ b->raw[5]) | (a->raw[6] ^ b->raw[6]) |
 		 (a->raw[7] ^ b->raw[7]) | (a->raw[8] ^ b->raw[8]));
+}
+
+static __always_inline bool ringlb_tuple_equal(const struct ringlb_tuple *a,
+					       const struct ringlb_tuple *b)
+{
+	return __ringlb_tuple_equal(a, b, a->words);
 }
 
 #endif /* _RINGLB_ADDR_H */
