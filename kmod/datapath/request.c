@@ -163,13 +163,14 @@ static noinline unsigned int begin(struct ringlb_packet *pkt, const struct ringl
 		return NF_DROP;
 	}
 	o.former = former;
-	if (likely(!lineup->regroups))
+	if (likely(!lineup->regroups)) {
 		flow = ringlb_open_for(pkt, &o);
-	/* A client on this host needs a flow even so, to let the answer in. */
-	else if (direct && goes_alone(pkt, lineup) && !o.local)
-		return send_alone(pkt, &o);
-	else
+	} else {
+		/* A client on this host needs a flow even so, to let the answer in. */
+		if (direct && goes_alone(pkt, lineup) && !o.local)
+			return send_alone(pkt, &o);
 		flow = open_regrouped(pkt, &o, direct);
+	}
 	if (unlikely(!flow))
 		return not_opened(pkt, &o, point);
 

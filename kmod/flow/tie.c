@@ -189,7 +189,11 @@ void ringlb_tie_datagram(struct ringlb_net *rn, const struct ringlb_lineup *line
 /* Has it been idle since before the last whole sweep? */
 static bool missed_a_sweep(const struct ringlb_net *rn, const struct ringlb_flow *flow)
 {
-	return ringlb_flow_idle(flow) > get_jiffies_64() - READ_ONCE(rn->sweep_began[1]) + 1;
+	u32 idle = ringlb_flow_idle(flow);
+	u64 since = get_jiffies_64() - READ_ONCE(rn->sweep_began[1]);
+
+	/* The low bit of a flow's time of use has another meaning. */
+	return idle > since + 1;
 }
 
 /*

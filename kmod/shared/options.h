@@ -97,7 +97,10 @@ static inline unsigned int ringlb_host_bits(u16 host_bits, unsigned int words)
 }
 
 /* "persist" places a new client by its address, so that balancers agree on it unprompted. */
-#define ringlb_hashes_source(opts)	((opts)->hash == RINGLB_HASH_SOURCE || (opts)->persist_ms)
+#define ringlb_hashes_source(opts) ({					\
+	typeof(opts) __opts = (opts);					\
+	__opts->hash == RINGLB_HASH_SOURCE || __opts->persist_ms;	\
+})
 
 static inline u32 ringlb_client_point(const __be32 *client, unsigned int words, u16 host_bits,
 				      u32 seed)
