@@ -110,7 +110,7 @@ a_stateful_firewall_sees_one_connection() {
 the_server_learns_the_path_mtu() {
 	defer batch lb "route del $client"
 	batch lb "route add $client dev front mtu lock 1280"
-	defer inside lb ip -$family route flush cache
+	defer inside lb ip -"$family" route flush cache
 	is_served tcp client
 }
 

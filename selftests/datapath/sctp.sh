@@ -169,6 +169,7 @@ is_quiet() {
 	local ns
 
 	for ns in client web{1..3}; do
+		# shellcheck disable=SC2016 # for awk; the field is the bytes not yet acknowledged
 		inside "$ns" awk 'NR > 1 && $8' /proc/net/sctp/assocs
 		[[ -z $REPLY ]] || return 1
 	done
@@ -244,7 +245,7 @@ a_refused_init_is_retried() {
 errors_reach_the_client() {
 	defer batch lb "route del ${backend[1]}"
 	batch lb "route add ${backend[1]} dev eth0 mtu lock 1280"
-	defer inside client ip -$family route flush cache
+	defer inside client ip -"$family" route flush cache
 	resends_soon
 	pool=1 sctp_service nat
 	act open one client sctp "$to"
