@@ -256,6 +256,7 @@ errors_reach_the_client() {
 ringd_checks_by_sctp() {
 	apply "service web sctp $vip:3868 mode $1 check sctp $QUICK" "backend ${backend[1]}" \
 		"service dead sctp $vip:9 mode $1 check sctp $QUICK" "backend ${backend[1]}"
+	# shellcheck disable=SC2119 # with no options
 	start_ringd
 	health_is 1 dead
 	ctl backend add web "${backend[2]}" wait
