@@ -58,6 +58,14 @@ wide_services() {
 	ctl apply "$SCRATCH/wide.conf"
 }
 
+marked_service() {
+	local backends=("backend "{"${backend[1]}","${backend[2]}"}":$port")
+
+	printf '%s\n' "service tcp fwmark 268 fastpath ${FASTPATHS[fastpath]} mode $mode vnodes 64" \
+		"${backends[@]%:80}" >"$SCRATCH/marked.conf"
+	ctl apply "$SCRATCH/marked.conf"
+}
+
 # babble PATH FASTPATH: leaves all that is to be compared in the file PATH.
 babble() {
 	local fastpath=$2 pool=3 way=''
@@ -106,6 +114,18 @@ all_paths_agree_on_a_prefix() {
 	services=wide_services all_paths_agree "$@"
 }
 
+# The chain that sets the mark leaves only 'fastpath on' any packets, and only of open flows.
+both_paths_agree_on_a_mark() {
+	local services=marked_service
+
+	carry_by "$1"
+	firewall lb <<<"table inet test { chain marks { type filter hook prerouting priority mangle
+		ip${family#4} daddr ${vip//[][]/} meta mark set 268; }; }"
+	babble ordinary 0
+	babble ingress 1
+	agrees ingress fastpath
+}
+
 # Under 'hash source', so that 'one-packet' draws no lots.
 what_is_declined_agrees_too() {
 	local tcp_options='persist 600000' udp_options='one-packet 1 hash 1'
@@ -120,6 +140,8 @@ in_nat_modes each_family all_paths_agree
 each_carrier each_family all_paths_agree
 add_case 4 0 IPv4 all_paths_agree_on_a_prefix nat
 add_case 6 0 IPv6 all_paths_agree_on_a_prefix dr
+add_case 6 0 IPv6 both_paths_agree_on_a_mark nat
+add_case 4 0 IPv4 both_paths_agree_on_a_mark dr
 each_family what_is_declined_agrees_too nat
 once what_is_declined_agrees_too dr
 run_cases
