@@ -147,7 +147,8 @@ static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buf
 	arrival.skb = skb;
 	t->to = to;
 	t->mark = skb->mark;
-	if (unlikely(!is_ours_alone(skb) || !can_be_written(skb) || !read_aggregate(skb, &t->frame) ||
+	if (unlikely(!is_ours_alone(skb) || !can_be_written(skb) ||
+		     !read_aggregate(skb, &t->frame) ||
 		     !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words)))))
 		return NF_ACCEPT;
 	t->host = neutral && is_last_hook(t->in) ? RINGLB_NEUTRAL : RINGLB_NOT_NEUTRAL;

@@ -121,7 +121,8 @@ static struct ringlb_flow *pick_idlest(const struct search *search, enum ringlb_
 	u32 i, searched = 0, offers = 0;
 
 	for (i = 0; i <= search->rn->shard_mask; i++) {
-		struct ringlb_shard *shard = shard_at(search->rn, search->first_shard + i * NEXT_CPU);
+		struct ringlb_shard *shard = shard_at(search->rn,
+						      search->first_shard + i * NEXT_CPU);
 
 		if (!READ_ONCE(shard->count[rank]))
 			continue;

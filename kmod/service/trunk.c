@@ -40,7 +40,7 @@ static bool find_route(struct net *net, struct ringlb_trunk *trunk,
 	trunk->cookie = ringlb_route_cookie(hop->dst);
 	trunk->generation = lineup->generation;
 	trunk->overhead = ringlb_tunnel_overhead(hop);
-	/* A device's new MTU outdates all IPv4 routes. IPv6 ones change in place, and get no room. */
+	/* A device's new MTU outdates all IPv4 routes. IPv6's change in place, and get none. */
 	if (ringlb_is_ipv4(hop->addr->words))
 		trunk->room = max_t(int, ringlb_route_plain_mtu(hop->dst) - trunk->overhead, 0);
 	trunk->is_usable = is_usable(net, hop, lineup);
