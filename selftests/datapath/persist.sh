@@ -181,7 +181,7 @@ a_prefix_is_one_client() {
 	ctl lookup web "${caller//[][]/}"
 	expect lookup "$REPLY" "* -> ${backend[1]}:8080*'persist' keeps $prefix on ${backend[1]}:8080, until*"
 	json '[.backend.address, .persist.client_prefix, .persist.idle_ms + .persist.expires_ms > 599000]' lookup web "$caller:1"
-	expect "its JSON" "$REPLY" "[\"${backend[1]//[][]/}\",${prefix#*/},true]"
+	expect "its JSON" "$REPLY" "[\"${backend[1]//[\[\]]/}\",${prefix#*/},true]"
 	ctl flush web client "${caller//[][]/}" state persist
 	has_ties '0 1'
 	ctl save flows
