@@ -152,7 +152,7 @@ it_keeps_what_it_cannot_see() {
 
 	note "what it cannot describe, it cannot change"
 	! REPLY=$("$OLD_RINGCTL" -n lb apply - 2>&1 <<<"$head mode dr") || fail "retry went with mode dr"
-	expect "the refusal" "$REPLY" '*retry needs a TCP service in mode nat*'
+	expect "the refusal" "$REPLY" '*retry needs a TCP or SCTP service in mode nat*'
 	old apply - <<<"service other tcp $vip2:80 check tcp"$'\n'"$one"
 	act mark_down lb other "${backend[1]}:8080"
 	old service set other check none announce on
