@@ -22,7 +22,7 @@ commands_and_options_come_from_the_help() {
 	offers 'show service set save simulate' s
 	offers 'add set drain del' backend ''
 	offers 'tcp udp sctp fwmark' service add web ''
-	offers 'seed snat slow-start' -j service add web tcp "$vip:80" s
+	offers 'seed snat slow-start source-prefix' -j service add web tcp "$vip:80" s
 	offers 'gue ipip dr nat' service set web MODE ''
 	offers 'http https' service set web check h
 	offers 'active draining' backend set web "${backend[1]}" state ''
