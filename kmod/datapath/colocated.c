@@ -32,23 +32,13 @@ static bool has_backend_ipv6(const struct ringlb_lineup *lineup, const struct ne
 	return false;
 }
 
-/* A tunnel that has one far end is a link, by which clients may come. */
-static bool unwraps_for_anyone(const struct net_device *dev)
-{
-	return (dev->type == ARPHRD_TUNNEL || dev->type == ARPHRD_TUNNEL6 ||
-		dev->type == ARPHRD_SIT) && !(dev->flags & IFF_POINTOPOINT);
-}
-
-/* For a direct service: has it a backend on this host, which another balancer reaches by @in? */
-bool ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct net_device *in)
+bool __ringlb_may_be_colocated(const struct ringlb_lineup *lineup, const struct net_device *in)
 {
 	const struct net_device *dev;
 
 	if (!ringlb_mode_is_tunnel(lineup->opts.mode))
 		return ringlb_is_ipv4(lineup->opts.match.addr.words) ?
 		       has_backend_ipv4(lineup, in) : has_backend_ipv6(lineup, in);
-	if (likely(!unwraps_for_anyone(in)))
-		return false;
 	for_each_netdev_rcu(dev_net(in), dev)
 		if (has_backend_ipv4(lineup, dev) || has_backend_ipv6(lineup, dev))
 			return true;

@@ -277,12 +277,18 @@ static void pass_to_backend(const struct ringlb_packet *pkt)
 		ringlb_flow_remove(pkt->rn, flow);
 }
 
-/* A request for this service that has no flow. */
-unsigned int ringlb_request_new(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+static __always_inline unsigned int admit(struct ringlb_packet *pkt,
+					  const struct ringlb_lineup *lineup)
 {
 	if (!ringlb_ipsec_admits(pkt))
 		return ringlb_drop(pkt, RINGLB_COUNT_DROP_IPSEC);
 	return begin(pkt, lineup, NULL);
+}
+
+/* A request for this service that has no flow. */
+unsigned int ringlb_request_new(struct ringlb_packet *pkt, const struct ringlb_lineup *lineup)
+{
+	return admit(pkt, lineup);
 }
 
 static noinline unsigned int unknown(struct ringlb_packet *pkt)
@@ -294,7 +300,7 @@ static noinline unsigned int unknown(struct ringlb_packet *pkt)
 		ringlb_reply_unknown(pkt);
 		return NF_ACCEPT;
 	}
-	return ringlb_request_new(pkt, lineup);
+	return admit(pkt, lineup);
 }
 
 /* Any packet at the early hook that is no reply. @flow may be NULL. */

@@ -82,7 +82,8 @@ static __always_inline bool looks_unfinished(const struct ringlb_frame *f, unsig
 	if (!*check)
 		return false;
 	if (ringlb_is_ipv4(words))
-		return !csum_tcpudp_magic(t->addr[0], t->addr[1], len, t->protocol, start);
+		return ringlb_sum_is_zero(csum_tcpudp_nofold(t->addr[0], t->addr[1], len,
+							     t->protocol, start));
 	return !csum_ipv6_magic(ringlb_in6(t->addr), ringlb_in6(t->addr + words), len, t->protocol,
 				start);
 }
@@ -126,18 +127,22 @@ static __always_inline int send(const struct ringlb_transit *t, struct xdp_buff 
 				unsigned int words)
 {
 	const struct net_device *out = t->dst->dev;
+	const struct ringlb_trunk *tunnel = t->tunnel;
+	const struct neighbour *neigh = t->neigh;
 	struct ethhdr *eth = t->frame.ip;
 	unsigned int seq;
 
-	if (t->tunnel) {
+	if (tunnel) {
+		unsigned int outer_words = tunnel->hop.addr->words;
+
 		eth = wrap(t, words);
-		words = t->tunnel->hop.addr->words;
+		words = outer_words;
 	}
 	eth--;
 	do {
-		seq = read_seqbegin(&t->neigh->ha_lock);
-		ether_addr_copy(eth->h_dest, t->neigh->ha);
-	} while (read_seqretry(&t->neigh->ha_lock, seq));
+		seq = read_seqbegin(&neigh->ha_lock);
+		ether_addr_copy(eth->h_dest, neigh->ha);
+	} while (read_seqretry(&neigh->ha_lock, seq));
 	ether_addr_copy(eth->h_source, out->dev_addr);
 	eth->h_proto = ringlb_ethertype(words);
 

@@ -329,14 +329,13 @@ static noinline bool take_credit(struct ringlb_net *rn, struct ringlb_shard *sha
 /* Counts one more entry if there is room for it without evicting, outside the kept part. */
 bool ringlb_entry_take_free(struct ringlb_net *rn, u32 shard)
 {
-	return likely(atomic_dec_if_positive(&rn->shards[shard].credit) >= 0) ||
-	       take_credit(rn, &rn->shards[shard]);
+	return ringlb_entry_from_credit(rn, shard) || take_credit(rn, &rn->shards[shard]);
 }
 
-/* Counts one more entry, for a flow of this service. False if there is no room. */
-bool ringlb_entry_reserve(struct ringlb_net *rn, const struct ringlb_lineup *lineup, u32 shard)
+/* For ringlb_entry_reserve(), once the shard's credit is spent. */
+bool __ringlb_entry_reserve(struct ringlb_net *rn, const struct ringlb_lineup *lineup, u32 shard)
 {
-	return likely(ringlb_entry_take_free(rn, shard)) || trade_entry(rn, lineup, shard, false);
+	return take_credit(rn, &rn->shards[shard]) || trade_entry(rn, lineup, shard, false);
 }
 
 /* The same for a tie, which is worth less than any client's connection. */

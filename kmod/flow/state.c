@@ -8,7 +8,7 @@
  * Forged packets get replies too, so only a TCP client that has acknowledged
  * the backend's sequence number proves that it is real.
  */
-static enum ringlb_rank rank_of(const struct ringlb_flow *flow, u32 flags)
+static __always_inline enum ringlb_rank rank_of(const struct ringlb_flow *flow, u32 flags)
 {
 	if (flags & RINGLB_CUT)
 		return RINGLB_RANK_CUT;

@@ -43,10 +43,14 @@ static inline struct ringlb_backend *ringlb_tied_backend(struct ringlb_net *rn,
 /* A request of this NAT flow is leaving the host. The first to do so ties its client. */
 static inline void ringlb_request_sent(struct ringlb_net *rn, struct ringlb_flow *flow)
 {
+	const struct ringlb_lineup *lineup;
+
 	if (!ringlb_flow_is_unsent(flow))
 		return;
 	ringlb_flow_sent(rn, flow);
-	ringlb_tie_flow(rn, flow);
+	lineup = rcu_dereference(flow->backend->service->lineup);
+	if (unlikely(lineup && lineup->persist))
+		ringlb_tie_flow(rn, flow);
 }
 
 #endif /* _RINGLB_TIE_H */

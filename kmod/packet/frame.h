@@ -23,10 +23,10 @@ static inline unsigned int ringlb_frame_hlen(unsigned int words)
 	return ringlb_ip_hlen(words) + sizeof(struct tcphdr);
 }
 
-/* A sum folds to all ones just if it is a multiple of that, and this test is shorter. */
-static __always_inline bool ringlb_frame_sum_is_right(const struct iphdr *ip)
+/* As !csum_fold(), for the sum of bytes that are not all zero, in fewer instructions. */
+static __always_inline bool ringlb_sum_is_zero(__wsum sum)
 {
-	return (__force u32)ringlb_ip_sum(ip) % 0xffff == 0;
+	return (__force u32)sum % 0xffff == 0;
 }
 
 /* Its length by its IP header, or 0 if that is not one of a whole packet with hops to go. */
@@ -39,7 +39,7 @@ static __always_inline u32 ringlb_frame_ip_len(const void *header, unsigned int 
 		return ip6->version == 6 && ip6->hop_limit > 1 ?
 		       ntohs(ip6->payload_len) + sizeof(*ip6) : 0;
 	if (unlikely(ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) ||
-		     ip->ttl <= 1 || !ringlb_frame_sum_is_right(ip)))
+		     ip->ttl <= 1 || !ringlb_sum_is_zero(ringlb_ip_sum(ip))))
 		return 0;
 	return ntohs(ip->tot_len);
 }
