@@ -80,7 +80,7 @@ int ringlb_nl_put_service(struct sk_buff *skb, const struct ringlb_lineup *lineu
 	return ringlb_nl_end_nest(skb, nest, failed);
 }
 
-static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
+static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend, const u64 *sums)
 {
 	static const enum ringlb_backend_attr attr[] = {
 		[RINGLB_STAT_PACKETS]		= RINGLB_A_BACKEND_PACKETS,
@@ -93,8 +93,7 @@ static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(attr); i++)
-		if (nla_put_u64_64bit(skb, attr[i], ringlb_stats_read(backend->stats, i),
-				      RINGLB_A_BACKEND_PAD))
+		if (nla_put_u64_64bit(skb, attr[i], sums[i], RINGLB_A_BACKEND_PAD))
 			return true;
 	if (atomic_read(&backend->ties) &&
 	    nla_put_u32(skb, RINGLB_A_BACKEND_TIES, atomic_read(&backend->ties)))
@@ -102,27 +101,21 @@ static bool put_stats(struct sk_buff *skb, const struct ringlb_backend *backend)
 	return nla_put_u32(skb, RINGLB_A_BACKEND_FLOWS, atomic_read(&backend->open));
 }
 
-static int put_stat_if_any(struct sk_buff *skb, int type, const struct ringlb_backend *backend,
-			   enum ringlb_backend_stat stat)
+static int put_stat_if_any(struct sk_buff *skb, int type, u64 value)
 {
-	u64 value = ringlb_stats_read(backend->stats, stat);
-
 	return value ? nla_put_u64_64bit(skb, type, value, RINGLB_A_BACKEND_PAD) : 0;
 }
 
-static bool put_handshakes(struct sk_buff *skb, const struct ringlb_backend *backend)
+static bool put_handshakes(struct sk_buff *skb, const u64 *sums)
 {
-	u64 buckets[RINGLB_HANDSHAKE_BUCKETS], any = 0;
-	unsigned int i;
+	const u64 *buckets = &sums[RINGLB_STAT_HANDSHAKES];
+	const int size = RINGLB_HANDSHAKE_BUCKETS * sizeof(*buckets);
 
-	for (i = 0; i < ARRAY_SIZE(buckets); i++) {
-		buckets[i] = ringlb_stats_read(backend->stats, RINGLB_STAT_HANDSHAKES + i);
-		any |= buckets[i];
-	}
-	return any && (nla_put_64bit(skb, RINGLB_A_BACKEND_HANDSHAKES, sizeof(buckets), buckets,
-				     RINGLB_A_BACKEND_PAD) ||
-		       put_stat_if_any(skb, RINGLB_A_BACKEND_HANDSHAKE_TIME, backend,
-				       RINGLB_STAT_HANDSHAKE_TIME));
+	return memchr_inv(buckets, 0, size) &&
+	       (nla_put_64bit(skb, RINGLB_A_BACKEND_HANDSHAKES, size, buckets,
+			      RINGLB_A_BACKEND_PAD) ||
+		put_stat_if_any(skb, RINGLB_A_BACKEND_HANDSHAKE_TIME,
+				sums[RINGLB_STAT_HANDSHAKE_TIME]));
 }
 
 static bool put_latest_failure(struct sk_buff *skb, const struct ringlb_backend *backend)
@@ -139,12 +132,16 @@ static bool put_latest_failure(struct sk_buff *skb, const struct ringlb_backend 
 			    READ_ONCE(backend->setback.ifindex)));
 }
 
-static bool put_evidence(struct sk_buff *skb, const struct ringlb_backend *backend)
+static bool put_counts(struct sk_buff *skb, const struct ringlb_backend *backend)
 {
-	return put_stat_if_any(skb, RINGLB_A_BACKEND_REFUSED, backend, RINGLB_STAT_REFUSED) ||
-	       put_stat_if_any(skb, RINGLB_A_BACKEND_UNANSWERED, backend, RINGLB_STAT_UNANSWERED) ||
-	       put_stat_if_any(skb, RINGLB_A_BACKEND_UNSENT, backend, RINGLB_STAT_UNSENT) ||
-	       put_handshakes(skb, backend) || put_latest_failure(skb, backend);
+	u64 sums[__RINGLB_STAT_COUNT];
+
+	ringlb_stats_sum(backend->stats, sums, ARRAY_SIZE(sums));
+	return put_stats(skb, backend, sums) ||
+	       put_stat_if_any(skb, RINGLB_A_BACKEND_REFUSED, sums[RINGLB_STAT_REFUSED]) ||
+	       put_stat_if_any(skb, RINGLB_A_BACKEND_UNANSWERED, sums[RINGLB_STAT_UNANSWERED]) ||
+	       put_stat_if_any(skb, RINGLB_A_BACKEND_UNSENT, sums[RINGLB_STAT_UNSENT]) ||
+	       put_handshakes(skb, sums) || put_latest_failure(skb, backend);
 }
 
 static u32 time_left(u64 deadline)
@@ -186,6 +183,6 @@ int ringlb_nl_put_backend(struct sk_buff *skb, const struct ringlb_lineup *lineu
 		 put_health(skb, member) ||
 		 nla_put_u32(skb, RINGLB_A_BACKEND_WARMTH,
 			     ringlb_backend_warmth(lineup, member->backend)) ||
-		 put_stats(skb, member->backend) || put_evidence(skb, member->backend);
+		 put_counts(skb, member->backend);
 	return ringlb_nl_end_nest(skb, nest, failed);
 }

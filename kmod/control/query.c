@@ -67,15 +67,15 @@ static int put_limits(struct sk_buff *skb, const struct ringlb_net *rn)
 static int put_info(struct sk_buff *skb, struct ringlb_net *rn)
 {
 	struct nlattr *nest = nla_nest_start(skb, RINGLB_A_INFO);
-	u64 counters[__RINGLB_COUNT_MAX];
+	u64 counters[__RINGLB_COUNT_MAX] = {};
 	u32 drop_ages[__RINGLB_COUNT_MAX];
 	unsigned int i;
 	bool failed;
 
-	for (i = 0; i < ARRAY_SIZE(counters); i++) {
-		counters[i] = rn->ready ? ringlb_stats_read(rn->stats, i) : 0;
+	if (rn->ready)
+		ringlb_stats_sum(rn->stats, counters, ARRAY_SIZE(counters));
+	for (i = 0; i < ARRAY_SIZE(drop_ages); i++)
 		drop_ages[i] = rn->ready ? ringlb_drop_age(rn, i) : U32_MAX;
-	}
 
 	failed = !nest || nla_put_u32(skb, RINGLB_A_INFO_MAX_FLOWS, rn->max_flows) ||
 		 nla_put_u64_64bit(skb, RINGLB_A_INFO_MAX_RING_MEMORY,

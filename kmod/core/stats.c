@@ -69,14 +69,19 @@ static u64 read_one(const struct ringlb_stats *one, unsigned int i)
 	return value;
 }
 
-u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i)
+/* The first @n counters at once: stepping from CPU to CPU costs more than reading them. */
+void ringlb_stats_sum(const struct ringlb_stats __percpu *stats, u64 *sums, unsigned int n)
 {
-	u64 sum = 0;
+	unsigned int i;
 	int cpu;
 
-	for_each_possible_cpu(cpu)
-		sum += read_one(per_cpu_ptr(stats, cpu), i);
-	return sum;
+	memset(sums, 0, n * sizeof(*sums));
+	for_each_possible_cpu(cpu) {
+		const struct ringlb_stats *one = per_cpu_ptr(stats, cpu);
+
+		for (i = 0; i < n; i++)
+			sums[i] += read_one(one, i);
+	}
 }
 
 u64 ringlb_stats_max(const struct ringlb_stats __percpu *stats, unsigned int i)

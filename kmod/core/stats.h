@@ -25,7 +25,7 @@ struct ringlb_stats_batch {
 struct ringlb_stats_batch *ringlb_stats_batch_alloc(u16 sets, unsigned int n);
 struct ringlb_stats __percpu *ringlb_stats_take(struct ringlb_stats_batch *batch);
 void ringlb_stats_batch_put(struct ringlb_stats_batch *batch);
-u64 ringlb_stats_read(const struct ringlb_stats __percpu *stats, unsigned int i);
+void ringlb_stats_sum(const struct ringlb_stats __percpu *stats, u64 *sums, unsigned int n);
 u64 ringlb_stats_max(const struct ringlb_stats __percpu *stats, unsigned int i);
 int ringlb_stats_init(struct ringlb_net *rn);
 void ringlb_stats_free(struct ringlb_net *rn);
