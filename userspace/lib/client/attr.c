@@ -473,41 +473,9 @@ void attr_get_info(const struct nlattr *nest, struct info *info)
 	get_bytes(table[RINGLB_A_INFO_DROP_AGES], info->drop_ages, sizeof(info->drop_ages));
 }
 
-void attr_get_flow(const struct nlattr *nest, struct flow *flow)
+static struct record get_record(const struct nlattr *const *table)
 {
-	const struct nlattr *table[__RINGLB_A_FLOW_COUNT] = {};
-
-	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
-	*flow = (struct flow){
-		.protocol = netlink_number(table[RINGLB_A_FLOW_PROTOCOL]),
-		.client = get_endpoint(&table[RINGLB_A_FLOW_CLIENT_ADDR]),
-		.virtual = get_endpoint(&table[RINGLB_A_FLOW_VIRTUAL_ADDR]),
-		.backend = get_endpoint(&table[RINGLB_A_FLOW_BACKEND_ADDR]),
-		.source = get_endpoint(&table[RINGLB_A_FLOW_SOURCE_ADDR]),
-		.state = netlink_number(table[RINGLB_A_FLOW_STATE]),
-		.idle = netlink_number(table[RINGLB_A_FLOW_IDLE]),
-		.expires = netlink_number(table[RINGLB_A_FLOW_EXPIRES]),
-		.host_bits = netlink_number(table[RINGLB_A_FLOW_HOST_BITS]),
-		.fast = table[RINGLB_A_FLOW_FAST],
-	};
-	get_name(table[RINGLB_A_FLOW_SERVICE], flow->service);
-}
-
-void attr_get_tally(const struct nlattr *nest, struct tally *tally)
-{
-	const struct nlattr *table[__RINGLB_A_TALLY_COUNT] = {};
-
-	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
-	tally->client = get_address(table[RINGLB_A_TALLY_ADDR]);
-	tally->flows = netlink_number(table[RINGLB_A_TALLY_FLOWS]);
-}
-
-void attr_get_record(const struct nlattr *nest, struct record *record)
-{
-	const struct nlattr *table[__RINGLB_A_FLOW_COUNT] = {};
-
-	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
-	*record = (struct record){
+	return (struct record){
 		.protocol = netlink_number(table[RINGLB_A_FLOW_PROTOCOL]),
 		.client = get_endpoint(&table[RINGLB_A_FLOW_CLIENT_ADDR]),
 		.virtual = get_endpoint(&table[RINGLB_A_FLOW_VIRTUAL_ADDR]),
@@ -520,6 +488,36 @@ void attr_get_record(const struct nlattr *nest, struct record *record)
 		.hint = table[RINGLB_A_FLOW_HINT],
 		.ended = table[RINGLB_A_FLOW_ENDED],
 	};
+}
+
+void attr_get_record(const struct nlattr *nest, struct record *record)
+{
+	const struct nlattr *table[__RINGLB_A_FLOW_COUNT] = {};
+
+	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
+	*record = get_record(table);
+}
+
+void attr_get_flow(const struct nlattr *nest, struct flow *flow)
+{
+	const struct nlattr *table[__RINGLB_A_FLOW_COUNT] = {};
+
+	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
+	*flow = (struct flow){
+		.record = get_record(table),
+		.expires = netlink_number(table[RINGLB_A_FLOW_EXPIRES]),
+		.fast = table[RINGLB_A_FLOW_FAST],
+	};
+	get_name(table[RINGLB_A_FLOW_SERVICE], flow->service);
+}
+
+void attr_get_tally(const struct nlattr *nest, struct tally *tally)
+{
+	const struct nlattr *table[__RINGLB_A_TALLY_COUNT] = {};
+
+	netlink_parse_nest(nest, table, ARRAY_SIZE(table));
+	tally->client = get_address(table[RINGLB_A_TALLY_ADDR]);
+	tally->flows = netlink_number(table[RINGLB_A_TALLY_FLOWS]);
 }
 
 static void get_choice(const struct nlattr *nest, struct choice *choice)

@@ -5,6 +5,7 @@
 
 #include "client/netlink.h"
 #include "model/config.h"
+#include "model/record.h"
 
 #define HEALTH_STALE_MS		RINGLB_HEALTH_STALE
 #define MAX_PREFERENCES		16
@@ -48,17 +49,11 @@ struct commit {
 	bool dry_run;
 };
 
+/* An entry of this host's table. */
 struct flow {
+	struct record record;
 	char service[RINGLB_NAME_SIZE];
-	u8 protocol;
-	struct endpoint client;
-	struct endpoint virtual;
-	struct endpoint backend;
-	struct endpoint source;	/* all 0 unless it is rewritten */
-	enum ringlb_flow_state state;
-	u32 idle;		/* ms */
 	u32 expires;		/* ms */
-	u8 host_bits;		/* of a tie, whose client is a prefix with no port */
 	bool fast;
 };
 

@@ -52,19 +52,16 @@ static void read_old_flow(const struct flow *flow, void *context)
 {
 	const struct reader *reader = context;
 	const struct service *service = config_find(reader->config, flow->service);
-	struct record record = {
-		flow->client, flow->virtual, flow->backend, flow->source, .idle = flow->idle,
-		.protocol = flow->protocol,
-		.state = MIN(flow->state, RINGLB_FLOW_CLOSING),
-	};
+	struct record record = flow->record;
 
-	if (!service || !flow->client.port)
+	if (!service || !record.client.port)
 		return;
-	if (flow->state != RINGLB_FLOW_CLOSED ||
-	    (ringlb_mode_is_direct(service->options.mode) &&
-	     (service_find(service, &flow->backend) ||
-	      service_find(service, &(struct endpoint){ flow->backend.address }))))
-		reader->handle(&record, reader->context);
+	if (record.state == RINGLB_FLOW_CLOSED &&
+	    !(ringlb_mode_is_direct(service->options.mode) &&
+	      service_find_target(service, &record.backend)))
+		return;
+	record.state = MIN(record.state, RINGLB_FLOW_CLOSING);
+	reader->handle(&record, reader->context);
 }
 
 /* A module that knows no records still lists its flows with all that a record needs. */

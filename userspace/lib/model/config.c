@@ -62,6 +62,12 @@ struct backend *service_find(const struct service *service, const struct endpoin
 	return search(at, service->backends, service->count, sizeof(struct backend), find_backend);
 }
 
+struct backend *service_find_target(const struct service *service, const struct endpoint *target)
+{
+	return service_find(service, target) ?:
+	       service_find(service, &(struct endpoint){ .address = target->address });
+}
+
 struct identified {
 	struct text identity;
 	const struct backend *backend;

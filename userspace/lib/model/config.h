@@ -125,6 +125,8 @@ struct backend *service_add(struct service *service, const struct backend *backe
 void service_remove(struct service *service, struct backend *backend);
 void service_sort(struct service *service);
 struct backend *service_find(const struct service *service, const struct endpoint *at);
+/* The backend of a flow that goes to @target. It may have no port of its own. */
+struct backend *service_find_target(const struct service *service, const struct endpoint *target);
 /* The backends in order of identity, in an array for the caller to free. */
 const struct backend **service_by_identity(const struct service *service);
 u64 service_weight(const struct service *service);

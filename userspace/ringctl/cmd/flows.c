@@ -20,18 +20,19 @@ static void print_flow_json(const struct flow *flow, void *context)
 
 static void print_flow_text(const struct flow *flow, void *context)
 {
+	const struct record *record = &flow->record;
 	bool *started = context;
 
 	if (!*started)
 		printf(ROW "\n", "SERVICE", "PROTO", "CLIENT", "VIRTUAL", "BACKEND", "STATE", "IDLE",
 		       "EXPIRES");
 	*started = true;
-	printf(ROW, flow->service, protocol_name(flow->protocol),
-	       client_text(&flow->client, flow->host_bits).s, endpoint_text(&flow->virtual).s,
-	       endpoint_text(&flow->backend).s, name_of(flow_state_names, flow->state),
-	       time_text(flow->idle).s, time_text(flow->expires).s);
-	if (flow->source.address.words)
-		printf(" source %s", endpoint_text(&flow->source).s);
+	printf(ROW, flow->service, protocol_name(record->protocol),
+	       client_text(&record->client, record->host_bits).s, endpoint_text(&record->virtual).s,
+	       endpoint_text(&record->backend).s, name_of(flow_state_names, record->state),
+	       time_text(record->idle).s, time_text(flow->expires).s);
+	if (record->source.address.words)
+		printf(" source %s", endpoint_text(&record->source).s);
 	puts(flow->fast ? " fastpath" : "");
 }
 

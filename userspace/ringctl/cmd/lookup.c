@@ -45,13 +45,12 @@ static bool ports_matter(const struct inquiry *inquiry)
 static const struct backend *pinning_backend(const struct service *service,
 					     const struct lookup *lookup)
 {
-	const struct flow *flow = &lookup->flow;
+	const struct record *flow = &lookup->flow.record;
 	const struct backend *backend;
 
 	if (!lookup->has_flow || flow->state >= RINGLB_FLOW_CLOSING)
 		return NULL;
-	backend = service_find(service, &flow->backend) ?:
-		  service_find(service, &(struct endpoint){ .address = flow->backend.address });
+	backend = service_find_target(service, &flow->backend);
 	if (!backend || (backend->has_deadline && !backend->deadline) ||
 	    service_resets(service, backend))
 		return NULL;
@@ -147,13 +146,14 @@ static void print_why(const struct inquiry *inquiry)
 
 	if (inquiry->pinned)
 		printf("  pinned by an open flow (%s, idle %s); a new one would go to %s\n",
-		       name_of(flow_state_names, lookup->flow.state), time_text(lookup->flow.idle).s,
+		       name_of(flow_state_names, lookup->flow.record.state),
+		       time_text(lookup->flow.record.idle).s,
 		       destination_text(inquiry->fresh).s);
 	else if (inquiry->query.client.port)
 		puts("  no open flow pins it");
 	if (lookup->has_tie)
 		printf("  'persist' keeps %s on %s, until it has had no flow for another %s\n",
-		       client_text(&lookup->tie.client, lookup->tie.host_bits).s,
+		       client_text(&lookup->tie.record.client, lookup->tie.record.host_bits).s,
 		       destination_text(inquiry->fresh).s, time_text(lookup->tie.expires).s);
 	else if (inquiry->service->options.persist_ms)
 		puts(geteuid() ? "  only root sees whether 'persist' keeps it elsewhere" :

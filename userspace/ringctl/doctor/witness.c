@@ -27,11 +27,10 @@ static void consider(const struct flow *flow, void *context)
 
 	if (!service)
 		return;
-	witness = find(witnesses, service_find(service, &flow->backend) ?:
-			 service_find(service, &(struct endpoint){ flow->backend.address }));
-	if (witness && flow->idle < witness->idle) {
-		witness->client = flow->client.address;
-		witness->idle = flow->idle;
+	witness = find(witnesses, service_find_target(service, &flow->record.backend));
+	if (witness && flow->record.idle < witness->idle) {
+		witness->client = flow->record.client.address;
+		witness->idle = flow->record.idle;
 	}
 }
 

@@ -211,20 +211,22 @@ json_object *service_json(const struct service *service)
 
 json_object *flow_json(const struct flow *flow)
 {
+	const struct record *record = &flow->record;
 	json_object *object = new_object();
 
 	put_text(object, "service", flow->service);
-	put_text(object, "protocol", protocol_name(flow->protocol));
-	put(object, "client", endpoint_json(&flow->client));
-	put(object, "virtual", endpoint_json(&flow->virtual));
-	put(object, "backend", endpoint_json(&flow->backend));
-	put(object, "source", endpoint_json(&flow->source));
-	put_text(object, "state", name_of(flow_state_names, flow->state));
-	put_count(object, "idle_ms", flow->idle);
+	put_text(object, "protocol", protocol_name(record->protocol));
+	put(object, "client", endpoint_json(&record->client));
+	put(object, "virtual", endpoint_json(&record->virtual));
+	put(object, "backend", endpoint_json(&record->backend));
+	put(object, "source", endpoint_json(&record->source));
+	put_text(object, "state", name_of(flow_state_names, record->state));
+	put_count(object, "idle_ms", record->idle);
 	put_count(object, "expires_ms", flow->expires);
 	put_flag(object, "fastpath", flow->fast);
-	if (flow->state == RINGLB_FLOW_TIE)
-		put_count(object, "client_prefix", 32 * flow->client.address.words - flow->host_bits);
+	if (record->state == RINGLB_FLOW_TIE)
+		put_count(object, "client_prefix",
+			  32 * record->client.address.words - record->host_bits);
 	return object;
 }
 
