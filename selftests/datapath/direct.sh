@@ -173,6 +173,43 @@ a_full_table_loses_no_connection() {
 	counted stateless=some 'evict_answered=*' 'evict_unanswered=*'
 }
 
+# wide_service mark|prefix OPTIONS [WEIGHT]: over two backends, the second with that weight.
+wide_service() {
+	local match='fwmark 9'
+
+	if [[ $1 == prefix ]]; then
+		((family == 4)) && match=192.0.2.0/28 || match='[2001:db8::]/124'
+		match="tcp,udp $match:8080,9000"
+	fi
+	ctl apply - <<-EOT
+		service web $match mode $mode fastpath on $2
+		backend ${backend[1]}
+		backend ${backend[2]} weight ${3:-1}
+	EOT
+}
+
+a_tunnel_serves_what_ipvs_can_match() {
+	use_carrier "${@:2}"
+	[[ $1 == prefix ]] || firewall lb <<-EOT
+		table inet t { chain c { type filter hook prerouting priority mangle; th dport 8080 meta mark set 9; }; }
+	EOT
+	wide_service "$1" 'one-packet on'
+	act open query client udp "$vip:8080"
+	act repeat asking rounds 40 echo query
+	eventually job_reaches asking 40
+	job_was_clean asking
+	answers '!(0) !(0)' stats lb web placed
+	answers 0 info lb entries
+
+	act clear lb
+	wide_service "$1" 'persist 10m' 0
+	act open first client tcp "$vip:8080"
+	wide_service "$1" 'persist 10m' 1000
+	act open more client tcp "$vip:8080" count 4
+	act echo more
+	answers '5 0' stats lb web flows
+}
+
 rig
 each_carrier each_family_fast connections_reach_their_backends_and_return_directly
 each_carrier each_family_fast a_bulk_upload_finds_the_mtu_and_stays_in_aggregates
@@ -188,4 +225,7 @@ add_case 4 0 IPv4 a_cut_resets_both_sockets ipip over IPv6
 add_case 6 0 IPv6 a_cut_resets_both_sockets gue over IPv4
 each_family a_full_table_loses_no_connection dr
 once a_full_table_loses_no_connection ipip
+each_family a_tunnel_serves_what_ipvs_can_match mark ipip
+add_case 4 1 IPv4 a_tunnel_serves_what_ipvs_can_match prefix gue over IPv6
+add_case 6 1 IPv6 a_tunnel_serves_what_ipvs_can_match prefix gue over IPv4
 run_cases

@@ -227,6 +227,18 @@ a_saved_association_is_restored() {
 	eventually states_are closed 3
 }
 
+a_reload_keeps_associations_and_ties() {
+	pool=1 sctp_service "$1" persist 600000
+	act open few client sctp "$to" count 3
+	eventually is_quiet
+	run "$RINGLB_SRC/userspace/dist/ringlb-reload" 0
+	expect "the report" "$REPLY" 'lb: restored 4 of 4 flows'
+	ctl backend add web "${backend[2]}:3868" weight 1000
+	act open more client sctp "$to" count 3
+	act echo few
+	answers '6 0' stats lb web flows
+}
+
 resends_soon() {
 	defer act sysctl client sctp/rto_initial=3000
 	act sysctl client sctp/rto_initial=300
@@ -311,6 +323,7 @@ one_each each_end_knows_one_address_of_the_other dr nat
 one_each packets_with_a_wrong_tag_end_nothing nat dr
 one_each an_association_is_adopted dr nat
 one_each a_saved_association_is_restored snat ipip
+one_each a_reload_keeps_associations_and_ties gue snat
 one_each deleting_a_backend_aborts_both_ends ipip snat
 one_each ringd_checks_by_sctp nat dr
 each_family a_service_with_no_backend_aborts

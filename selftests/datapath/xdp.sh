@@ -151,6 +151,20 @@ connections_run_through_it() {
 	counted placed=10
 }
 
+a_prefix_with_persist_runs_through_it() {
+	local prefix=192.0.2.0/28
+
+	((family == 4)) || prefix='[2001:db8::]/124'
+	ctl service add web tcp,udp "$prefix:80,443" fastpath on persist 10m
+	ctl backend add web "${backend[1]}:8080"
+	xdp_on front back
+	act open first client tcp "$vip:80"
+	ctl backend add web "${backend[2]}:8080" weight 1000
+	act open web client udp "$vip2:443" count 4
+	eventually echoes_by_xdp front back
+	answers '5 0' stats lb web flows
+}
+
 it_serves_only_fastpath_on() {
 	service udp
 	xdp_on front
@@ -287,6 +301,7 @@ once another_program_is_left_alone xdpdrv
 once another_program_is_left_alone xdpgeneric
 once a_driver_without_xdp_is_named
 for_tcp_and_udp each_family_fast connections_run_through_it
+each_family_fast a_prefix_with_persist_runs_through_it
 add_case 4 1 '' it_serves_only_fastpath_on
 add_case 4 1 '' a_device_that_takes_no_redirect_gets_them_from_the_stack
 add_case 4 1 IPv4 unfinished_checksums_are_left_to_the_stack tcp

@@ -70,7 +70,7 @@ start_both() {
 	host near 3 1
 	host far 3 2
 	defer act clear peer
-	both service add web tcp "$vip:80" adopt off vnodes 64
+	both service add web "${protocol:-tcp}" "$vip:80" adopt off vnodes 64
 	both backend add web "${backend[1]}:8080"
 	start_peer lb "$far"
 	start_peer peer "$near"
@@ -107,6 +107,17 @@ records_follow_their_flows() {
 	eventually peer_shows peer peer_flows 3
 	on_peer backend add web "${backend[2]}:8080" weight 100
 	eventually peer_shows peer peer_flows 7
+}
+
+associations_are_shared_too() {
+	run modprobe sctp
+	act sysctl client sctp/addr_scope_policy=0
+	act serve server sctp "${backend[1]}:8080"
+	protocol=sctp start_both
+	act open calls client sctp "$vip:80" count 3
+	eventually peer_shows peer peer_flows 3
+	act close calls
+	eventually peer_shows peer peer_flows 0
 }
 
 a_peer_may_stall_or_restart() {
@@ -225,6 +236,7 @@ plan_route peer default 3 1
 build lb peer
 each_family a_file_brings_flows_back
 each_family records_follow_their_flows
+each_family associations_are_shared_too
 once a_peer_may_stall_or_restart
 once a_wrong_key_is_refused
 once damage_and_floods_are_counted_and_harm_no_flow

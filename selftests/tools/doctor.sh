@@ -212,6 +212,15 @@ the_firewall_drops() {
 	first_is notes fastpath_off || fail "$REPLY"
 }
 
+what_dropped_the_requests_is_gone() {
+	services 2 11:8080
+	firewall lb <<<'table inet wall { chain through { type filter hook forward priority 0; policy drop; }; }'
+	diagnosed firewall_drop
+	inside lb nft flush ruleset
+	finds_nothing
+	first_is notes unsent || fail "$REPLY"
+}
+
 conntrack_is_full() {
 	local cap=/proc/sys/net/netfilter/nf_conntrack_max
 
@@ -273,6 +282,14 @@ the_table_is_full() {
 	diagnosed table_full
 	mends="ringctl set max-flows 100"
 	its_mend_works
+}
+
+a_nearly_full_table_is_a_note() {
+	services 2 11:8080
+	ctl set max-flows 16
+	act open many client tcp "${VIPS[4]}:80" count 7
+	act open more client tcp "${VIPS[6]}:80" count 7
+	first_is notes table_pressure || fail "$REPLY"
 }
 
 the_service_is_full() {
@@ -413,6 +430,7 @@ once rp_filter_drops_the_client 11:8080
 once rp_filter_drops_the_client 12 mode dr
 once there_is_no_route_back_to_the_client
 once the_firewall_drops
+once what_dropped_the_requests_is_gone
 once conntrack_is_full
 for_tcp_and_udp once the_backend_refuses
 once replies_go_round_the_balancer
@@ -421,6 +439,7 @@ once a_direct_backend_lacks_the_vip ipip
 once datagrams_that_nobody_answers_are_no_fault
 once every_backend_is_drained
 once the_table_is_full
+once a_nearly_full_table_is_a_note
 once the_service_is_full
 once source_ports_run_out
 once ipvs_has_the_same_address

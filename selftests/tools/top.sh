@@ -138,6 +138,19 @@ it_obeys_NO_COLOR_and_signals() {
 	terminal_is_restored
 }
 
+# The new module's counters start at zero, which is no rate.
+it_goes_on_after_a_reload() {
+	service tcp
+	act open first client tcp "$vip:80" count 3
+	ringctl -n lb -j top interval 100ms >"$SCRATCH/samples" &
+	defer kill $!
+	eventually grep -q '"flows": *3' "$SCRATCH/samples"
+	run "$RINGLB_SRC/userspace/dist/ringlb-reload" 0
+	act open second client tcp "$vip:80" count 4
+	eventually grep -q '"flows": *7' "$SCRATCH/samples"
+	! grep -E '_per_second": *(-|[0-9]{10}|[0-9.]+e\+)' "$SCRATCH/samples" || fail "a rate is absurd"
+}
+
 socket_rig
 plan_addresses client eth0 1 3
 build client
@@ -146,4 +159,5 @@ each_family failures_and_handshakes_are_shown
 once a_user_sees_rates_but_no_clients
 add_case 6 0 IPv6 it_fills_80_columns_and_follows_the_size
 once it_obeys_NO_COLOR_and_signals
+once it_goes_on_after_a_reload
 run_cases
