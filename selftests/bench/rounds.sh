@@ -50,9 +50,14 @@ profile() {
 	perf record -q -a -m 4096 -B -N --no-bpf-event -o perf.data \
 		--event=cpu-clock/period={30011,37309,45751,53419}/k -- \
 		bash -c 'for ((i = 0; i < $0; i++)); do "$@"; done' $times "${@:3}" >/dev/null
-	perf script -i perf.data --kallsyms /proc/kallsyms -F comm,ip,sym |
-		awk -v label="$name $row $column" -v cost="$(<"/run/cost-$column")" '
-		$1 ~ /^(kpktgend|ksoftirqd|kworker|traffic|inject)/ { samples[$NF]++; total++ }
+	# Sorted by address, each sample follows its function. perf itself misplaces modules' code.
+	{
+		grep -i '^[^ ]* [tw] ' /proc/kallsyms
+		perf script -i perf.data -F comm,ip |
+			awk '$1 ~ /^(kpktgend|ksoftirqd|kworker|traffic|inject)/ { print $NF, "~" }'
+	} | LC_ALL=C sort | awk -v label="$name $row $column" -v cost="$(<"/run/cost-$column")" '
+		$2 != "~" { symbol = $3; next }
+		{ samples[symbol]++; total++ }
 		END {
 			for (symbol in samples)
 				printf "profile %s %.0f %s\n", label, cost * samples[symbol] / total, symbol
