@@ -284,12 +284,19 @@ the_table_is_full() {
 	its_mend_works
 }
 
+# The entries of earlier cases may still be there, and go at any time.
+one_free_entry_is_noted() {
+	act info lb entries
+	limit_flows $((REPLY + 1))
+	first_is notes table_pressure
+}
+
 a_nearly_full_table_is_a_note() {
+	defer limit_flows 0
 	services 2 11:8080
-	ctl set max-flows 16
 	act open many client tcp "${VIPS[4]}:80" count 7
 	act open more client tcp "${VIPS[6]}:80" count 7
-	first_is notes table_pressure || fail "$REPLY"
+	eventually one_free_entry_is_noted
 }
 
 the_service_is_full() {

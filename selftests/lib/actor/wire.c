@@ -21,6 +21,7 @@
  *	Throws away what has come, on one wire or all, and answers how many packets.
  */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
@@ -91,11 +92,16 @@ long wire_write(const struct wire *wire, const struct packet *packet, const stru
 		{ link, size },
 		{ (void *)packet->bytes, packet->size },
 	};
+	long sent;
 
 	put16(link + 12, ETH_P_8021Q);
 	put16(link + 14, recipe->vlan);
 	put16(link + size - 2, is_ipv4(&recipe->to) ? ETH_P_IP : ETH_P_IPV6);
-	return writev(wire->fd, parts, ARRAY_SIZE(parts));
+	/* A flood fills the socket's buffer when the kernel falls behind. */
+	while ((sent = writev(wire->fd, parts, ARRAY_SIZE(parts))) < 0 && errno == EAGAIN)
+		if (!wait_for(wire->fd, POLLOUT, now_ms() + patience))
+			fail("the wire takes no more packets");
+	return sent;
 }
 
 void wire_send(const struct wire *wire, const struct recipe *recipe)
