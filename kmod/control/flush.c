@@ -6,6 +6,7 @@
 #include "flow/former.h"
 #include "flow/state.h"
 #include "flow/table.h"
+#include "flow/tie.h"
 
 struct flush {
 	struct ringlb_filter filter;
@@ -24,7 +25,7 @@ static bool flush_flow(struct ringlb_net *rn, struct ringlb_flow *flow, void *ar
 		return false;
 	flush->ended += ringlb_flow_is_open(flow) || ringlb_flow_is_tie(flow);
 	if (!flush->dry_run && ringlb_flow_is_tie(flow))
-		ringlb_flow_remove(rn, flow);
+		ringlb_tie_flush(rn, flow);
 	if (flush->dry_run || !ringlb_flow_cut(rn, flow))
 		return false;
 	ringlb_reset_both_ends(rn, flow);

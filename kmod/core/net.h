@@ -80,6 +80,7 @@ struct ringlb_net {
 	struct work_struct routes_work;
 	struct delayed_work expire_work;
 	u64 sweep_began[2];		/* jiffies: this sweep, and the one before */
+	u64 tie_flushed;		/* jiffies: when the operator last ended a tie */
 	u32 reviewed;			/* the generation for which a sweep was last asked */
 	struct work_struct resize_work;
 	struct mutex resize_lock;	/* keeps the table still for a batch of a walk */

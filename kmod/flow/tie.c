@@ -196,6 +196,14 @@ static bool missed_a_sweep(const struct ringlb_net *rn, const struct ringlb_flow
 	return idle > since + 1;
 }
 
+/* A flow that is over must not bring back a tie that has lapsed, or was flushed. */
+static bool has_just_ended(const struct ringlb_net *rn, const struct ringlb_flow *flow)
+{
+	u64 used = get_jiffies_64() - ringlb_flow_idle(flow);
+
+	return !missed_a_sweep(rn, flow) && used > READ_ONCE(rn->tie_flushed) + 1;
+}
+
 /*
  * For any flow of a service that has "persist". A client that has no tie gets one from
  * a flow that is real: the flow was adopted, is older than the option, or found no room.
@@ -213,8 +221,14 @@ void ringlb_tie_review(struct ringlb_net *rn, const struct ringlb_flow *flow,
 	tie = find(rn, lineup, d.request);
 	if (tie)
 		renew(rn, tie, &d);
-	else if (d.flags && keeps_clients(d.backend) && (open || !missed_a_sweep(rn, flow)))
+	else if (d.flags && keeps_clients(d.backend) && (open || has_just_ended(rn, flow)))
 		enter(rn, &d);
+}
+
+void ringlb_tie_flush(struct ringlb_net *rn, struct ringlb_flow *tie)
+{
+	WRITE_ONCE(rn->tie_flushed, get_jiffies_64());
+	ringlb_flow_remove(rn, tie);
 }
 
 /* However short "persist" is, a sweep must have had the chance to find an open flow. */

@@ -25,6 +25,7 @@ void ringlb_tie_datagram(struct ringlb_net *rn, const struct ringlb_lineup *line
 			 const struct ringlb_tuple *request, struct ringlb_backend *backend);
 void ringlb_tie_review(struct ringlb_net *rn, const struct ringlb_flow *flow,
 		       const struct ringlb_lineup *lineup);
+void ringlb_tie_flush(struct ringlb_net *rn, struct ringlb_flow *tie);
 bool ringlb_tie_has_lapsed(const struct ringlb_net *rn, const struct ringlb_flow *tie);
 
 enum ringlb_outcome ringlb_tie_restore(struct ringlb_net *rn, const struct ringlb_lineup *lineup,

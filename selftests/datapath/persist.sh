@@ -191,6 +191,19 @@ a_prefix_is_one_client() {
 	has_ties '0 1'
 }
 
+a_closed_flow_does_not_bring_a_flushed_tie_back() {
+	lineup tcp "$LONG" 1
+	name=clock address=$vip:81 service udp idle-timeout 1000
+	lands 2 1
+	eventually total_is web flows 0
+	eventually all_is_acknowledged client server
+	ctl flush web state persist
+	note "a sweep has passed when this flow expires"
+	act open tick client udp "$vip:81"
+	eventually counter_reaches expired 1
+	has_ties 0
+}
+
 hash_source_goes_by_the_prefix() {
 	local i owner
 
@@ -332,6 +345,7 @@ each_family a_packet_that_the_firewall_rejects_ties_nobody
 once a_source_that_nftables_rewrites_is_tied_at_once
 once retry_ties_a_new_client_to_the_backend_that_answers
 each_family a_prefix_is_one_client
+once a_closed_flow_does_not_bring_a_flushed_tie_back
 each_family_fast hash_source_goes_by_the_prefix
 once ties_are_under_the_cap_and_give_way
 each_family a_file_brings_ties_back
