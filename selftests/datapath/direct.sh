@@ -177,10 +177,7 @@ a_full_table_loses_no_connection() {
 wide_service() {
 	local match='fwmark 9'
 
-	if [[ $1 == prefix ]]; then
-		((family == 4)) && match=192.0.2.0/28 || match='[2001:db8::]/124'
-		match="tcp,udp $match:8080,9000"
-	fi
+	[[ $1 == mark ]] || match="tcp,udp $vip_prefix:8080,9000"
 	ctl apply - <<-EOT
 		service web $match mode $mode fastpath on $2
 		backend ${backend[1]}

@@ -17,11 +17,12 @@ MARK=268
 # Sets $net4 and $net8, prefixes of 4 and 8 host bits around $vip and $vip2; $far, which
 # only the larger has; $beyond, which neither has; and $to_vips, a firewall's test for $net4.
 addresses() {
+	net4=$vip_prefix
 	if ((family == 4)); then
-		net4=192.0.2.0/28 net8=192.0.2.0/24 far=192.0.2.16 beyond=192.0.3.1
+		net8=192.0.2.0/24 far=192.0.2.16 beyond=192.0.3.1
 		to_vips='ip daddr 192.0.2.0/28'
 	else
-		net4='[2001:db8::]/124' net8='[2001:db8::]/120' far='[2001:db8::10]' beyond='[2001:db8::101]'
+		net8='[2001:db8::]/120' far='[2001:db8::10]' beyond='[2001:db8::101]'
 		to_vips='ip6 daddr 2001:db8::/124'
 	fi
 }

@@ -152,10 +152,7 @@ connections_run_through_it() {
 }
 
 a_prefix_with_persist_runs_through_it() {
-	local prefix=192.0.2.0/28
-
-	((family == 4)) || prefix='[2001:db8::]/124'
-	ctl service add web tcp,udp "$prefix:80,443" fastpath on persist 10m
+	ctl service add web tcp,udp "$vip_prefix:80,443" fastpath on persist 10m
 	ctl backend add web "${backend[1]}:8080"
 	xdp_on front back
 	act open first client tcp "$vip:80"

@@ -10,6 +10,7 @@
 #	network 2, the back	$back (the balancer) and ${backend[1]} to ${backend[8]}
 #	network 9		$stranger: no such host, but routed to the client
 #	$vip, $vip2		routed to the balancer, and on no device
+#	$vip_prefix		around those two, with 4 host bits
 
 BALANCER_MAC=02:00:00:00:00:01
 PEER_MAC=02:00:00:00:00:02
@@ -39,9 +40,9 @@ use_family() {
 		host "backend[$i]" 2 $((10 + i))
 	done
 	if ((family == 4)); then
-		vip=192.0.2.1 vip2=192.0.2.2 ip_header=20
+		vip=192.0.2.1 vip2=192.0.2.2 vip_prefix=192.0.2.0/28 ip_header=20
 	else
-		vip='[2001:db8::1]' vip2='[2001:db8::2]' ip_header=40
+		vip='[2001:db8::1]' vip2='[2001:db8::2]' vip_prefix='[2001:db8::]/124' ip_header=40
 	fi
 }
 
