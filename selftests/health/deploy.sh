@@ -40,7 +40,7 @@ start_server() {
 
 # start_site COUNT [OPTION]...: the service, with that many servers and default
 # check timing, and its clients. Each request has a new connection, and leaves a
-# line in a client's log: "CONNECT-TIME STATUS SERVER".
+# line in a client's log: "CONNECT-TIME CURL'S-EXIT-CODE STATUS SERVER".
 start_site() {
 	local n lines="service web tcp $vip:80 check http /healthz ${*:2}"
 
@@ -51,9 +51,12 @@ start_site() {
 	start_ringd
 	ctl apply - <<<"$lines"
 	ctl backend set web "${backend[1]}:80" wait timeout "${PATIENCE}s"
+	act snmp client Tcp AttemptFails
+	failed_before=$REPLY
 	for ((n = 1; n <= CLIENTS; n++)); do
 		launch "curl$n" client curl --silent --rate 10/s --max-time 15 -H 'Connection: close' \
-			-w '%{stderr}%{time_connect} %{http_code} %header{from}\n' "http://$vip/healthz?[1-99999]"
+			-w '%{stderr}%{time_connect} %{exitcode} %{http_code} %header{from}\n' \
+			"http://$vip/healthz?[1-99999]"
 	done
 	for ((n = 1; n <= $1; n++)); do
 		serves "web$n-old"
@@ -80,14 +83,18 @@ load_goes_on() {
 }
 
 # failures_are UNCONNECTED UNANSWERED: the most requests that may have failed in each way.
+# The client's kernel counts the refusals. curl would add any connection that was
+# accepted, and then reset before curl had looked. Its exit code 28 is a timeout.
 failures_are() {
 	local all unconnected
 
 	requests .
 	all=$REPLY
-	requests '^0\.000000 '
+	requests '^0\.000000 28 '
 	unconnected=$REPLY
-	requests '^[0-9.]+ ([^2]|2[^0])'
+	act snmp client Tcp AttemptFails
+	unconnected=$((unconnected + REPLY - failed_before))
+	requests '^[0-9.]+ [0-9]+ ([^2]|2[^0])'
 	note "$all requests, $unconnected not connected, $REPLY not answered"
 	holds "$unconnected <= $1 && $REPLY <= $2"
 }
