@@ -104,15 +104,13 @@ static __always_inline void leave_path(bool entered)
 		local_bh_enable();
 }
 
-static unsigned int dispatch_early(struct ringlb_packet *pkt)
+static __always_inline unsigned int dispatch_early(struct ringlb_packet *pkt, unsigned int words)
 {
 	const struct ringlb_key *key;
 
 	if (unlikely(pkt->error))
 		return pkt->bridged ? NF_ACCEPT : ringlb_error_early(pkt);
-	key = ringlb_is_ipv4(pkt->tuple.words) ?
-	      __ringlb_key_find(pkt->rn, &pkt->tuple, RINGLB_IPV4_WORDS) :
-	      __ringlb_key_find(pkt->rn, &pkt->tuple, RINGLB_IPV6_WORDS);
+	key = __ringlb_key_find(pkt->rn, &pkt->tuple, words);
 	/* A backend may answer a client on its own bridge; nothing else there is ours. */
 	if (unlikely(pkt->bridged) && (!key || key->tuple.kind != RINGLB_KEY_REPLY))
 		return NF_ACCEPT;
@@ -140,9 +138,9 @@ static noinline unsigned int reassemble(struct ringlb_packet *pkt, unsigned int 
 	return ringlb_reassemble(pkt, words);
 }
 
-static noinline unsigned int handle_early(struct ringlb_net *rn, struct sk_buff *skb,
-					  const struct nf_hook_state *state,
-					  unsigned int words, bool plain)
+static __always_inline unsigned int handle_early(struct ringlb_net *rn, struct sk_buff *skb,
+						 const struct nf_hook_state *state,
+						 unsigned int words, bool plain)
 {
 	struct ringlb_packet pkt = { .skb = skb, .state = state, .rn = rn, .in = state->in };
 	unsigned int verdict = NF_ACCEPT;
@@ -154,10 +152,23 @@ static noinline unsigned int handle_early(struct ringlb_net *rn, struct sk_buff 
 	entered = enter_path();
 	if (unlikely(!plain))
 		verdict = reassemble(&pkt, words);
-	if (verdict == NF_ACCEPT && ringlb_parse(&pkt, words))
-		verdict = dispatch_early(&pkt);
+	if (verdict == NF_ACCEPT && __ringlb_parse(&pkt, words))
+		verdict = dispatch_early(&pkt, words);
 	leave_path(entered);
 	return verdict;
+}
+
+/* Not inlined in the hooks, so that other traffic does not pay for their stack frames. */
+static noinline unsigned int handle_early_ipv4(struct ringlb_net *rn, struct sk_buff *skb,
+					       const struct nf_hook_state *state, bool plain)
+{
+	return handle_early(rn, skb, state, RINGLB_IPV4_WORDS, plain);
+}
+
+static noinline unsigned int handle_early_ipv6(struct ringlb_net *rn, struct sk_buff *skb,
+					       const struct nf_hook_state *state, bool plain)
+{
+	return handle_early(rn, skb, state, RINGLB_IPV6_WORDS, plain);
 }
 
 static unsigned int dispatch_late(struct ringlb_packet *pkt, bool from_backend)
@@ -224,7 +235,8 @@ static __always_inline unsigned int filter_early(struct ringlb_net *rn, struct s
 	      (RINGLB_ROLE_WATCHED | RINGLB_ROLE_DIRECT_VIP)) &&
 	    !(ringlb_has_wide(rn) && concerns_wide(rn, skb, words)))
 		return NF_ACCEPT;
-	return handle_early(rn, skb, state, words, plain);
+	return ringlb_is_ipv4(words) ? handle_early_ipv4(rn, skb, state, plain) :
+				       handle_early_ipv6(rn, skb, state, plain);
 }
 
 static __always_inline unsigned int filter_late(struct ringlb_net *rn, struct sk_buff *skb,

@@ -23,10 +23,10 @@ static inline unsigned int ringlb_frame_hlen(unsigned int words)
 	return ringlb_ip_hlen(words) + sizeof(struct tcphdr);
 }
 
-/* As !csum_fold(), for the sum of bytes that are not all zero, in fewer instructions. */
+/* As !csum_fold(), in fewer instructions: the top half of this is the folded sum. */
 static __always_inline bool ringlb_sum_is_zero(__wsum sum)
 {
-	return (__force u32)sum % 0xffff == 0;
+	return (__force u32)sum + ror32((__force u32)sum, 16) >= 0xffff0000;
 }
 
 /* Its length by its IP header, or 0 if that is not one of a whole packet with hops to go. */
