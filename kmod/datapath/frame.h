@@ -22,9 +22,9 @@
 
 /* What the caller knows of the host; see auto.h. */
 enum ringlb_neutrality {
-	RINGLB_NEUTRALITY_UNKNOWN,
-	RINGLB_NEUTRAL,
 	RINGLB_NOT_NEUTRAL,
+	RINGLB_NEUTRAL,
+	RINGLB_NEUTRALITY_UNKNOWN,
 };
 
 /* A frame on its way through the core. */
@@ -52,7 +52,8 @@ struct ringlb_transit {
 
 /* The rest is written before it is read, and clearing it would cost each packet. */
 static __always_inline void ringlb_transit_init(struct ringlb_transit *t, struct ringlb_net *rn,
-						struct net_device *in)
+						struct net_device *in,
+						struct ringlb_reading *reading)
 {
 	t->rn = rn;
 	t->net = rn->net;
@@ -61,6 +62,8 @@ static __always_inline void ringlb_transit_init(struct ringlb_transit *t, struct
 	t->host = RINGLB_NEUTRALITY_UNKNOWN;
 	t->only_on = false;
 	t->unfinished = false;
+	t->frame.tuple = &reading->tuple;
+	t->frame.tcp = &reading->tcp;
 	t->tunnel = NULL;
 	t->steered = NULL;
 }
@@ -96,9 +99,10 @@ static __always_inline bool ringlb_core_is_neutral(const struct ringlb_transit *
 
 /* Then a tunnel's outer packet has to be asked about too. */
 static __always_inline bool ringlb_core_is_neutral_beyond(const struct ringlb_transit *t,
-							  const struct ringlb_backend *backend)
+							  const struct ringlb_backend *backend,
+							  bool direct)
 {
-	return !ringlb_mode_is_tunnel(t->lineup->opts.mode) ||
+	return !direct || !ringlb_mode_is_tunnel(t->lineup->opts.mode) ||
 	       ringlb_is_neutral_to_tunnel(t->net, backend->addr.words);
 }
 
@@ -119,13 +123,21 @@ static __always_inline bool ringlb_core_go_by(struct ringlb_transit *t, struct d
 	return t->neigh && READ_ONCE(t->neigh->nud_state) & NUD_VALID;
 }
 
+/* Under NAT a backend has the frame's family, which is a constant. */
+static __always_inline const struct ringlb_trunk *
+ringlb_core_trunk(const struct ringlb_transit *t, struct ringlb_backend *backend, bool direct,
+		  unsigned int words)
+{
+	return ringlb_trunk_of(t->net, backend, t->lineup, direct ? backend->addr.words : words);
+}
+
 static __always_inline bool ringlb_core_go_by_trunk(struct ringlb_transit *t,
 						    const struct ringlb_trunk *trunk, bool direct)
 {
 	/* Flows outlive a change of mode. */
 	if (unlikely(direct != ringlb_mode_is_direct(trunk->hop.mode)))
 		return false;
-	t->tunnel = trunk->overhead ? trunk : NULL;
+	t->tunnel = direct && trunk->overhead ? trunk : NULL;
 	return ringlb_trunk_fits(trunk, t->frame.largest) &&
 	       ringlb_core_go_by(t, trunk->hop.dst, trunk->next);
 }
@@ -197,7 +209,7 @@ static __always_inline bool ringlb_core_route_request(struct ringlb_transit *t,
 	const struct ringlb_trunk *trunk;
 
 	if (likely(ringlb_core_has_pass(t, flow, direct, pass))) {
-		trunk = ringlb_trunk_of(t->net, flow->backend, t->lineup);
+		trunk = ringlb_core_trunk(t, flow->backend, direct, words);
 		return trunk && ringlb_core_go_by_trunk(t, trunk, direct);
 	}
 	if (direct && ringlb_core_has_pass(t, flow, direct, ~pass)) {
@@ -208,9 +220,10 @@ static __always_inline bool ringlb_core_route_request(struct ringlb_transit *t,
 	    ringlb_core_go_as_learned(t, flow, RINGLB_REQUEST, flow->backend->addr.word, words))
 		return true;
 
-	if (!ringlb_core_is_neutral(t, words) || !ringlb_core_is_neutral_beyond(t, flow->backend))
+	if (!ringlb_core_is_neutral(t, words) ||
+	    !ringlb_core_is_neutral_beyond(t, flow->backend, direct))
 		return false;
-	trunk = ringlb_trunk_of(t->net, flow->backend, t->lineup);
+	trunk = ringlb_core_trunk(t, flow->backend, direct, words);
 	if (!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) ||
 	    !ringlb_core_earns_pass(t, direct, words))
 		return false;
@@ -227,42 +240,41 @@ static __always_inline bool ringlb_core_may_skip_firewall(const struct ringlb_fl
 }
 
 static __always_inline bool ringlb_core_may_take(const struct ringlb_transit *t,
-						 const struct ringlb_flow *flow, unsigned int words)
+						 const struct ringlb_flow *flow, bool direct,
+						 unsigned int words)
 {
 	if (t->lineup->opts.fastpath == RINGLB_FASTPATH_ON && ringlb_core_may_skip_firewall(flow))
 		return true;
 	return ringlb_core_serves(t) && ringlb_flow_is_under_way(flow) &&
-	       ringlb_core_is_neutral(t, words) && ringlb_core_is_neutral_beyond(t, flow->backend);
+	       ringlb_core_is_neutral(t, words) &&
+	       ringlb_core_is_neutral_beyond(t, flow->backend, direct);
 }
 
 /* Does the frame only continue its flow? */
 static __always_inline bool ringlb_core_is_routine(const struct ringlb_transit *t,
 						   struct ringlb_flow *flow)
 {
-	const struct ringlb_segment *seg = &t->frame.tcp;
+	const struct ringlb_segment *seg = t->frame.tcp;
 
-	if (t->frame.tuple.protocol != IPPROTO_TCP)
-		return !ringlb_supersedes(flow, seg, t->lineup);
+	if (t->frame.tuple->protocol != IPPROTO_TCP)
+		return !ringlb_session_is_over(flow, t->lineup);
 	return !ringlb_segment_is_control(seg) && !ringlb_former_owns(flow, seg);
 }
 
-/* @to is the key that the far end's packets have, or NULL in a direct mode. */
+/* Unless it is direct, the frame gets the key that the far end's packets have, reversed. */
 static __always_inline void ringlb_core_finish(struct ringlb_transit *t,
-					       const struct ringlb_tuple *to, unsigned int words)
+					       const struct ringlb_flow *flow, enum ringlb_dir dir,
+					       bool direct, unsigned int words)
 {
+	enum ringlb_kind kind = dir == RINGLB_REPLY ? RINGLB_KEY_REQUEST : ringlb_flow_last(flow);
 	void *ip = t->frame.ip;
 
 	ringlb_count(t->rn, RINGLB_COUNT_FASTPATH);
 	ringlb_ttl_decrease(ip, words);
-	if (to)
-		ringlb_rewrite_headers(ip, ip + ringlb_ip_hlen(words), to, RINGLB_DST,
+	if (!direct)
+		ringlb_rewrite_headers(ip, ip + ringlb_ip_hlen(words),
+				       &__ringlb_flow_key(flow, kind, words)->tuple, RINGLB_DST,
 				       t->unfinished, words);
-}
-
-static __always_inline const struct ringlb_tuple *
-ringlb_core_backend_key(const struct ringlb_flow *flow, bool direct)
-{
-	return direct ? NULL : ringlb_flow_tuple(flow, ringlb_flow_last(flow));
 }
 
 static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct ringlb_flow *flow,
@@ -273,7 +285,7 @@ static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct r
 	bool routed;
 
 	t->lineup = ringlb_flow_lineup(flow);
-	if (unlikely(!t->lineup || !ringlb_core_may_take(t, flow, words) ||
+	if (unlikely(!t->lineup || !ringlb_core_may_take(t, flow, direct, words) ||
 		     !ringlb_core_is_routine(t, flow) || !ringlb_core_may_enter(t, direct, words)))
 		return false;
 	if (dir == RINGLB_REQUEST)
@@ -283,9 +295,8 @@ static __always_inline bool ringlb_core_known(struct ringlb_transit *t, struct r
 	if (unlikely(!routed || !ready(t, words)))
 		return false;
 
-	ringlb_track(t->rn, flow, &t->frame.tcp, dir, t->frame.segments, t->frame.len);
-	ringlb_core_finish(t, dir == RINGLB_REPLY ? request : ringlb_core_backend_key(flow, direct),
-			   words);
+	ringlb_track(t->rn, flow, t->frame.tcp, dir, t->frame.segments, t->frame.len);
+	ringlb_core_finish(t, flow, dir, direct, words);
 	return true;
 }
 
@@ -295,7 +306,7 @@ static __always_inline bool ringlb_core_may_open(const struct ringlb_transit *t,
 	const u8 flags = TCPHDR_SYN | TCPHDR_ACK | TCPHDR_FIN | TCPHDR_RST;
 	const struct ringlb_options *opts = &t->lineup->opts;
 
-	if (t->frame.tuple.protocol == IPPROTO_TCP && (t->frame.tcp.flags & flags) != TCPHDR_SYN)
+	if (t->frame.tuple->protocol == IPPROTO_TCP && (t->frame.tcp->flags & flags) != TCPHDR_SYN)
 		return false;
 	/* A trunk's own address can be deprecated with no change of routes. */
 	if (!ringlb_is_ipv4(words) && opts->snat == RINGLB_SNAT_MASQUERADE)
@@ -313,8 +324,8 @@ ringlb_core_open_on(struct ringlb_transit *t, struct ringlb_backend *backend,
 	struct ringlb_opening o = {
 		.lineup = t->lineup,
 		.backend = backend,
-		.request = &t->frame.tuple,
-		.seg = &t->frame.tcp,
+		.request = t->frame.tuple,
+		.seg = t->frame.tcp,
 		.origin = RINGLB_ORIGIN_PLACED,
 		.ifindex = t->in->ifindex,
 		.sent = true,
@@ -328,7 +339,7 @@ ringlb_core_open_on(struct ringlb_transit *t, struct ringlb_backend *backend,
 static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned int words,
 					    ringlb_ready_fn *ready)
 {
-	const struct ringlb_lineup *lineup = ringlb_service_match_at(t->rn, t->to, &t->frame.tuple);
+	const struct ringlb_lineup *lineup = ringlb_service_match_at(t->rn, t->to, t->frame.tuple);
 	const struct ringlb_trunk *trunk = NULL;
 	struct ringlb_backend *backend;
 	struct ringlb_flow *flow;
@@ -344,11 +355,11 @@ static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned i
 		     !ringlb_core_earns_pass(t, direct, words)))
 		return false;
 
-	backend = ringlb_place(lineup, ringlb_point(lineup, &t->frame.tuple));
+	backend = ringlb_place(lineup, ringlb_point(lineup, t->frame.tuple));
 	if (unlikely(!backend))
 		return false;
-	if (ringlb_core_is_neutral_beyond(t, backend))
-		trunk = ringlb_trunk_of(t->net, backend, lineup);
+	if (ringlb_core_is_neutral_beyond(t, backend, direct))
+		trunk = ringlb_core_trunk(t, backend, direct, words);
 	if (unlikely(!trunk || !ringlb_core_go_by_trunk(t, trunk, direct) || !ready(t, words))) {
 		ringlb_backend_close(backend);
 		return false;
@@ -360,7 +371,7 @@ static __always_inline bool ringlb_core_new(struct ringlb_transit *t, unsigned i
 
 	ringlb_core_give_pass(t, flow, direct, pass);
 	ringlb_backend_account(backend, RINGLB_REQUEST, t->frame.segments, t->frame.len);
-	ringlb_core_finish(t, ringlb_core_backend_key(flow, direct), words);
+	ringlb_core_finish(t, flow, RINGLB_REQUEST, direct, words);
 	return true;
 }
 
@@ -394,7 +405,7 @@ static __always_inline bool ringlb_core_forward(struct ringlb_transit *t, unsign
 	/* IPsec policy needs the stack, and any policy might name this packet. */
 	if (unlikely(ringlb_ipsec_any(t->net) || !ringlb_frame_parse(&t->frame, words)))
 		return false;
-	key = __ringlb_key_find(t->rn, &t->frame.tuple, words);
+	key = __ringlb_key_find(t->rn, t->frame.tuple, words);
 	if (!key)
 		return ringlb_core_new(t, words, ready);
 

@@ -48,6 +48,12 @@ static bool read_aggregate(const struct sk_buff *skb, struct ringlb_frame *frame
 	       frame->segment_size != GSO_BY_FRAGS;
 }
 
+static bool pull_headers(struct sk_buff *skb, unsigned int words)
+{
+	return !skb_is_nonlinear(skb) ||
+	       pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words)));
+}
+
 /* Ours has the last priority, but another hook can have that too. */
 static bool is_last_hook(const struct net_device *dev)
 {
@@ -95,7 +101,7 @@ static __always_inline void leave_ip(const struct ringlb_transit *t, struct sk_b
 		skb->mark = opts->mark;
 	if (ringlb_is_ipv4(words) && !ringlb_mode_is_direct(opts->mode) &&
 	    READ_ONCE(t->net->ipv4.sysctl_ip_fwd_update_priority))
-		skb->priority = rt_tos2priority(ip_hdr(skb)->tos);
+		skb->priority = rt_tos2priority(ringlb_dsfield(t->frame.ip, words));
 	skb_dst_drop(skb);
 	skb_dst_set_noref(skb, t->dst);
 	skb->dev = t->dst->dev;
@@ -108,10 +114,10 @@ static __always_inline unsigned int send(const struct ringlb_transit *t, struct 
 
 	leave_ip(t, skb, words);
 	if (t->tunnel) {
-		err = ringlb_tunnel_wrap(t->net, skb, &t->frame.tuple, &t->tunnel->hop,
+		err = ringlb_tunnel_wrap(t->net, skb, t->frame.tuple, &t->tunnel->hop,
 					 !ringlb_forbids_fragments(skb->data, words));
 		if (unlikely(err)) {
-			ringlb_count_drop(t->rn, &t->frame.tuple, ringlb_tunnel_failure(err));
+			ringlb_count_drop(t->rn, t->frame.tuple, ringlb_tunnel_failure(err));
 			return NF_DROP;
 		}
 	}
@@ -120,20 +126,25 @@ static __always_inline unsigned int send(const struct ringlb_transit *t, struct 
 	return NF_STOLEN;
 }
 
-/* The ordinary path routes such a packet afresh. It still skips the way there. */
-static noinline unsigned int send_steered(const struct ringlb_transit *t, struct sk_buff *skb)
+/*
+ * The ordinary path routes such a packet afresh. It still skips the way there.
+ * This is not given the transit, which would then have to be in memory.
+ */
+static noinline unsigned int send_steered(struct ringlb_net *rn, struct sk_buff *skb, u32 len,
+					  struct ringlb_flow *flow,
+					  const struct ringlb_lineup *lineup, unsigned int words)
 {
-	const struct nf_hook_state state = { .pf = NFPROTO_NETDEV, .in = t->in, .net = t->net };
-	struct ringlb_packet pkt = { .skb = skb, .state = &state, .rn = t->rn, .in = t->in };
+	const struct nf_hook_state state = { .pf = NFPROTO_NETDEV, .in = skb->dev, .net = rn->net };
+	struct ringlb_packet pkt = { .skb = skb, .state = &state, .rn = rn, .in = skb->dev };
 
-	if (skb_shared(skb) || pskb_trim_rcsum(skb, t->frame.len) ||
-	    !ringlb_parse(&pkt, t->frame.tuple.words))
+	if (lineup->opts.fastpath != RINGLB_FASTPATH_ON || skb_shared(skb) ||
+	    pskb_trim_rcsum(skb, len) || !ringlb_parse(&pkt, words))
 		return NF_ACCEPT;
-	ringlb_track_packet(&pkt, t->steered, RINGLB_REQUEST);
-	ringlb_count(t->rn, RINGLB_COUNT_FASTPATH);
-	ringlb_mark_request(&pkt, t->lineup);
+	ringlb_track_packet(&pkt, flow, RINGLB_REQUEST);
+	ringlb_count(rn, RINGLB_COUNT_FASTPATH);
+	ringlb_mark_request(&pkt, lineup);
 	ringlb_clear_cb(skb);
-	return ringlb_direct(&pkt, t->steered->backend, t->lineup, t->steered);
+	return ringlb_direct(&pkt, flow->backend, lineup, flow);
 }
 
 static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buff *skb,
@@ -142,22 +153,22 @@ static __always_inline unsigned int examine(struct ringlb_net *rn, struct sk_buf
 {
 	struct arrival arrival __uninitialized;
 	struct ringlb_transit *t = &arrival.transit;
+	struct ringlb_reading reading __uninitialized;
 
-	ringlb_transit_init(t, rn, skb->dev);
+	ringlb_transit_init(t, rn, skb->dev, &reading);
 	arrival.skb = skb;
 	t->to = to;
 	t->mark = skb->mark;
 	if (unlikely(!is_ours_alone(skb) || !can_be_written(skb) ||
-		     !read_aggregate(skb, &t->frame) ||
-		     !pskb_may_pull(skb, min(skb->len, ringlb_frame_hlen(words)))))
+		     !read_aggregate(skb, &t->frame) || !pull_headers(skb, words)))
 		return NF_ACCEPT;
-	t->host = neutral && is_last_hook(t->in) ? RINGLB_NEUTRAL : RINGLB_NOT_NEUTRAL;
+	t->host = neutral ? RINGLB_NEUTRAL : RINGLB_NOT_NEUTRAL;
 	t->frame.ip = skb->data;
 	t->frame.len = skb->len;
 	if (ringlb_core_forward(t, words, ready))
 		return send(t, skb, words);
-	return t->steered && t->lineup->opts.fastpath == RINGLB_FASTPATH_ON ? send_steered(t, skb) :
-									      NF_ACCEPT;
+	return t->steered ? send_steered(rn, skb, t->frame.len, t->steered, t->lineup, words) :
+			    NF_ACCEPT;
 }
 
 /*
@@ -187,7 +198,7 @@ static __always_inline unsigned int filter(struct ringlb_net *rn, struct sk_buff
 		return NF_ACCEPT;
 	if (!ringlb_core_wants(rn, skb->data, words, &to))
 		return NF_ACCEPT;
-	neutral = ringlb_is_neutral(rn->net, words);
+	neutral = ringlb_is_neutral(rn->net, words) && is_last_hook(skb->dev);
 	if (!neutral && !READ_ONCE(rn->fastpath_on_count))
 		return NF_ACCEPT;
 	return ringlb_is_ipv4(words) ? examine_ipv4(rn, skb, to, neutral) :

@@ -17,7 +17,7 @@ bool ringlb_shortcut_is_taken(const struct ringlb_flow *flow, const struct ringl
 static __always_inline u32 ringlb_shortcut_salt(const struct net_device *in, const void *ip,
 						unsigned int words)
 {
-	return __hash_32((u32)in->ifindex * 64 + ringlb_dscp(ip, words) / 4);
+	return __hash_32((u32)in->ifindex * 256 + ringlb_dscp(ip, words));
 }
 
 static __always_inline u32 ringlb_shortcut_trunk_cookie(const struct net *net,

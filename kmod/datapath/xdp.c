@@ -74,7 +74,7 @@ static bool can_send(const struct net_device *in, const struct net_device *out)
  */
 static __always_inline bool looks_unfinished(const struct ringlb_frame *f, unsigned int words)
 {
-	const struct ringlb_tuple *t = &f->tuple;
+	const struct ringlb_tuple *t = f->tuple;
 	u32 len = f->len - ringlb_ip_hlen(words);
 	const __sum16 *check = f->ip + ringlb_ip_hlen(words) + ringlb_checksum_offset(t->protocol);
 	__wsum start = ~csum_unfold(*check);
@@ -110,7 +110,7 @@ static __always_inline void *wrap(const struct ringlb_transit *t, unsigned int w
 	const struct ringlb_hop *hop = &t->tunnel->hop;
 	const struct ringlb_inner inner = {
 		.ip = t->frame.ip,
-		.tuple = &t->frame.tuple,
+		.tuple = t->frame.tuple,
 		.len = t->frame.len,
 		.segments = 1,
 		.may_fragment = !ringlb_forbids_fragments(t->frame.ip, words),
@@ -157,8 +157,9 @@ static __always_inline int examine(struct ringlb_net *rn, struct xdp_buff *xdp, 
 {
 	struct ringlb_transit transit __uninitialized;
 	struct ringlb_transit *t = &transit;
+	struct ringlb_reading reading __uninitialized;
 
-	ringlb_transit_init(t, rn, xdp->rxq->dev);
+	ringlb_transit_init(t, rn, xdp->rxq->dev, &reading);
 	t->only_on = true;
 	t->frame.ip = xdp->data + ETH_HLEN;
 	t->frame.len = xdp->data_end - t->frame.ip;

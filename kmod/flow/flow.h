@@ -174,12 +174,17 @@ void ringlb_flows_free(struct ringlb_net *rn);
 struct ringlb_key *ringlb_key_find(struct ringlb_net *rn, const struct ringlb_tuple *t);
 void ringlb_flow_free(struct ringlb_flow *flow);
 
+/* @words is the flow's family, for a caller that knows it. */
+static __always_inline struct ringlb_key *
+__ringlb_flow_key(const struct ringlb_flow *flow, enum ringlb_kind kind, unsigned int words)
+{
+	return (void *)flow->keys + kind * RINGLB_KEY_SIZE(words);
+}
+
 static inline struct ringlb_key *ringlb_flow_key(const struct ringlb_flow *flow,
 						 enum ringlb_kind kind)
 {
-	struct ringlb_key *first = (struct ringlb_key *)flow->keys;
-
-	return (void *)first + kind * RINGLB_KEY_SIZE(first->tuple.words);
+	return __ringlb_flow_key(flow, kind, ((struct ringlb_key *)flow->keys)->tuple.words);
 }
 
 static inline struct ringlb_tuple *ringlb_flow_tuple(const struct ringlb_flow *flow,

@@ -58,6 +58,15 @@ static __always_inline void ringlb_track(struct ringlb_net *rn, struct ringlb_fl
 		ringlb_flow_update(rn, flow, learned, 0);
 }
 
+/* For a flow of datagrams: is its next request to be placed afresh? */
+static __always_inline bool ringlb_session_is_over(const struct ringlb_flow *flow,
+						   const struct ringlb_lineup *lineup)
+{
+	if (unlikely(READ_ONCE(flow->backend->down) || ringlb_flow_idle(flow) >= lineup->session))
+		return !(ringlb_flow_flags(flow) & RINGLB_PINNED);
+	return false;
+}
+
 /* Does this request start a new flow on the tuple of @flow? */
 static __always_inline bool ringlb_supersedes(struct ringlb_flow *flow,
 					      const struct ringlb_segment *seg,
@@ -66,9 +75,7 @@ static __always_inline bool ringlb_supersedes(struct ringlb_flow *flow,
 	if (flow->is_connection)
 		return unlikely(seg->flags & TCPHDR_SYN || ringlb_flow_is_unsent(flow)) &&
 		       ringlb_tcp_supersedes(flow, seg);
-	if (unlikely(READ_ONCE(flow->backend->down) || ringlb_flow_idle(flow) >= lineup->session))
-		return !(ringlb_flow_flags(flow) & RINGLB_PINNED);
-	return false;
+	return ringlb_session_is_over(flow, lineup);
 }
 
 #endif /* _RINGLB_TRACK_H */

@@ -5,6 +5,15 @@
 
 #include "packet/parse.h"
 
+/*
+ * Room for what is read from a frame. Functions get pointers to this, so it must be in
+ * memory. It is kept apart so that the rest of a frame's state can be in registers.
+ */
+struct ringlb_reading {
+	struct ringlb_tuple tuple;
+	struct ringlb_segment tcp;
+};
+
 struct ringlb_frame {
 	/* Set by whoever has the buffer. */
 	void *ip;		/* linear for ringlb_frame_hlen(), or to its end */
@@ -12,9 +21,10 @@ struct ringlb_frame {
 	u32 segments;		/* how many packets it is on the wire */
 	u32 segment_size;	/* the payload of each, if it is an aggregate; or 0 */
 
+	/* Set by parsing. */
 	u32 largest;		/* of those packets, with its headers */
-	struct ringlb_tuple tuple;
-	struct ringlb_segment tcp;
+	struct ringlb_tuple *tuple;
+	struct ringlb_segment *tcp;
 };
 
 /* As much as is ever read or written of a frame. */
@@ -56,18 +66,18 @@ static __always_inline bool ringlb_frame_parse(struct ringlb_frame *f, unsigned 
 	if (unlikely(len > f->len || len < hlen + sizeof(struct udphdr)))
 		return false;
 	if (protocol == IPPROTO_TCP) {
-		if (len < hlen + sizeof(*th) || !ringlb_read_tcp(&f->tcp, th, len - hlen))
+		if (len < hlen + sizeof(*th) || !ringlb_read_tcp(f->tcp, th, len - hlen))
 			return false;
 		hlen += th->doff * 4;
 	} else if (protocol == IPPROTO_UDP) {
-		f->tcp = (struct ringlb_segment){};
+		*f->tcp = (struct ringlb_segment){};
 		hlen += sizeof(struct udphdr);
 	} else {
 		return false;
 	}
 	f->len = len;
 	f->largest = f->segment_size ? min(len, hlen + f->segment_size) : len;
-	ringlb_tuple_make(&f->tuple, protocol, words, addrs, th->source, addrs + words, th->dest);
+	ringlb_tuple_make(f->tuple, protocol, words, addrs, th->source, addrs + words, th->dest);
 	return true;
 }
 

@@ -41,8 +41,7 @@ void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *
 	__wsum diff;
 
 	diff = ringlb_rewrite_ip(icmp + 1, daddr, saddr, to->words);
-	diff = csum_add(diff, ringlb_rewrite_ports(data + pkt->thoff, to->port[first ^ 1],
-						   to->port[first]));
+	diff = csum_add(diff, ringlb_rewrite_ports(data + pkt->thoff, to, first ^ 1));
 	/* A CRC cannot be mended in part of a packet, and nobody checks a quoted one. */
 	if (!ringlb_is_sctp(pkt) && check + sizeof(__sum16) <= pkt->skb->len)
 		ringlb_adjust_checksum((__sum16 *)(data + check), to->protocol, diff);

@@ -11,17 +11,24 @@ void ringlb_rewrite_error(struct ringlb_packet *pkt, const struct ringlb_tuple *
 bool ringlb_rewrite_sctp(struct ringlb_packet *pkt, const struct ringlb_tuple *to,
 			 enum ringlb_side first);
 
+static __always_inline __wsum ringlb_sum_words(const __be32 *field, unsigned int words)
+{
+	__wsum sum = (__force __wsum)field[0];
+	unsigned int i;
+
+	for (i = 1; i < words; i++)
+		sum = csum_add(sum, (__force __wsum)field[i]);
+	return sum;
+}
+
 /* Returns by how much the sum of the field has grown. */
 static __always_inline __wsum ringlb_replace_words(__be32 *field, const __be32 *to,
 						   unsigned int words)
 {
-	__wsum diff = csum_sub((__force __wsum)to[0], (__force __wsum)field[0]);
-	unsigned int i;
+	__wsum diff = ~ringlb_sum_words(field, words);
 
-	for (i = 1; i < words; i++)
-		diff = csum_add(diff, csum_sub((__force __wsum)to[i], (__force __wsum)field[i]));
 	ringlb_words_copy(field, to, words);
-	return diff;
+	return csum_add(diff, ringlb_sum_words(to, words));
 }
 
 static __always_inline __wsum ringlb_rewrite_ip(void *header, const __be32 *saddr,
@@ -36,14 +43,13 @@ static __always_inline __wsum ringlb_rewrite_ip(void *header, const __be32 *sadd
 	return diff;
 }
 
-static __always_inline __wsum ringlb_rewrite_ports(void *header, __be16 sport, __be16 dport)
+/* It gets the ports of @to, swapped if @first is RINGLB_DST. */
+static __always_inline __wsum ringlb_rewrite_ports(void *header, const struct ringlb_tuple *to,
+						   enum ringlb_side first)
 {
-	union {
-		__be16 port[2];
-		__be32 both;
-	} to = { .port = { sport, dport } };
+	__be32 both = (__force __be32)ror32(to->raw[0], 16 * first);
 
-	return ringlb_replace_words(header, &to.both, 1);
+	return ringlb_replace_words(header, &both, 1);
 }
 
 static inline unsigned int ringlb_checksum_offset(u8 protocol)
@@ -54,10 +60,10 @@ static inline unsigned int ringlb_checksum_offset(u8 protocol)
 
 static __always_inline void ringlb_adjust_checksum(__sum16 *check, u8 protocol, __wsum diff)
 {
-	if (protocol == IPPROTO_UDP && !*check)
+	if (unlikely(!*check) && protocol == IPPROTO_UDP)
 		return;
 	csum_replace_by_diff(check, diff);
-	if (protocol == IPPROTO_UDP && !*check)
+	if (unlikely(!*check) && protocol == IPPROTO_UDP)
 		*check = CSUM_MANGLED_0;
 }
 
@@ -82,7 +88,7 @@ static __always_inline void ringlb_rewrite_headers(void *header, void *transport
 
 	addrs = ringlb_rewrite_ip(header, to->addr + first * words,
 				  to->addr + (first ^ 1) * words, words);
-	ports = ringlb_rewrite_ports(transport, to->port[first], to->port[first ^ 1]);
+	ports = ringlb_rewrite_ports(transport, to, first);
 
 	if (!unfinished)
 		ringlb_adjust_checksum(check, protocol, csum_add(addrs, ports));

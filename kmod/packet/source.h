@@ -19,6 +19,13 @@ static inline bool ringlb_is_martian(__be32 saddr, struct in_device *in_dev)
 	       (ipv4_is_loopback(saddr) && !IN_DEV_ROUTE_LOCALNET(in_dev));
 }
 
+/* IN_DEV_RPFILTER(), which would go through the device to find @net. */
+static __always_inline int ringlb_rp_filter(const struct net *net, struct in_device *in_dev)
+{
+	return max(READ_ONCE(IPV4_DEVCONF_ALL(net, RP_FILTER)),
+		   IN_DEV_CONF_GET(in_dev, RP_FILTER));
+}
+
 static inline unsigned int ringlb_first_octet(__be32 addr)
 {
 	return ntohl(addr) >> 24;
@@ -33,7 +40,7 @@ static __always_inline bool ringlb_source_is_sound4(const struct ringlb_net *rn,
 	if (!in_dev || ringlb_is_martian(ip->saddr, in_dev))
 		return false;
 	/* As in the kernel: without rp_filter, only the host's own addresses are in question. */
-	rp_filter = IN_DEV_RPFILTER(in_dev);
+	rp_filter = ringlb_rp_filter(rn->net, in_dev);
 	if (!rp_filter && !rn->net->ipv4.fib_has_custom_local_routes &&
 	    !test_bit(ringlb_first_octet(ip->saddr), rn->near_octets))
 		return true;
@@ -59,7 +66,7 @@ static __always_inline u32 ringlb_source_epoch(const struct net *net, struct net
 		return rt_genid_ipv6(net);
 	/* Unlike routes and rules, rp_filter does not change the generation. */
 	in_dev = __in_dev_get_rcu(in);
-	return (u32)rt_genid_ipv4(net) * 4 + (in_dev ? IN_DEV_RPFILTER(in_dev) : 0);
+	return (u32)rt_genid_ipv4(net) * 4 + (in_dev ? ringlb_rp_filter(net, in_dev) : 0);
 }
 
 #endif /* _RINGLB_SOURCE_H */

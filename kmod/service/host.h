@@ -114,9 +114,10 @@ static __always_inline struct hlist_head *
 ringlb_host_bucket(const struct ringlb_net *rn, const __be32 *addr,
 		   unsigned int words)
 {
-	u32 i, key = 0;
+	u32 i, key = (__force u32)addr[0];
 
-	for (i = 0; i < words; i++)
+	/* In network order, the last bytes of several words would fall on the same few bits. */
+	for (i = 1; i < words; i++)
 		key = __hash_32(key) + ntohl(addr[i]);
 	return &rn->hosts[hash_32(key, RINGLB_HOST_BITS)];
 }

@@ -25,15 +25,15 @@ const struct ringlb_trunk *ringlb_trunk_renew(struct ringlb_backend *backend,
 					      const struct ringlb_lineup *lineup);
 void ringlb_trunk_free(struct ringlb_backend *backend);
 
-/* NULL if it has none that the frame core can use. */
+/* NULL if it has none that the frame core can use. @words is the backend's family. */
 static __always_inline const struct ringlb_trunk *
 ringlb_trunk_of(const struct net *net, struct ringlb_backend *backend,
-		const struct ringlb_lineup *lineup)
+		const struct ringlb_lineup *lineup, unsigned int words)
 {
 	const struct ringlb_trunk *trunk = rcu_dereference(backend->trunk);
 
 	if (unlikely(!trunk || trunk->generation != lineup->generation ||
-		     !ringlb_route_holds(net, trunk->hop.dst, trunk->cookie, backend->addr.words)))
+		     !ringlb_route_holds(net, trunk->hop.dst, trunk->cookie, words)))
 		return ringlb_trunk_renew(backend, lineup);
 	return likely(trunk->is_usable) ? trunk : NULL;
 }
