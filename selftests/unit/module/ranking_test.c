@@ -28,18 +28,31 @@ TEST(a_few_clients_are_counted_exactly_in_each_family)
 	free(ranking);
 }
 
-/* Client N has 100 (N + 1) flows, and a million others have one each. */
+TEST(the_families_stay_apart_in_one_set)
+{
+	struct ringlb_ranking *ranking = ringlb_ranking_new(2);
+
+	ranking->sets = 1;
+	add(ranking, 1, RINGLB_IPV4_WORDS);
+	add(ranking, 1, RINGLB_IPV6_WORDS);
+	assert_int_equal(ringlb_ranking_sort(ranking, 2), 2);
+	free(ranking);
+}
+
+/* Client N has 100 (N + 1) flows. A flood of others, with one each, fills the slots first. */
 TEST(large_clients_are_found_in_a_flood)
 {
 	struct ringlb_ranking *ranking = ringlb_ranking_new(1000000);
 
+	for (u32 i = 0; i < 200000; i++)
+		add(ranking, LARGE + 1000000 + i, RINGLB_IPV4_WORDS);
+	assert_true(ranking->crowded);
 	for (u32 i = 0; i < 1000000; i++) {
 		add(ranking, LARGE + i, RINGLB_IPV4_WORDS);
 		for (u32 client = i / 1000 % LARGE; i % 1000 == 999 && client < LARGE; client++)
 			add(ranking, client, RINGLB_IPV4_WORDS);
 	}
 	ringlb_ranking_sort(ranking, LARGE);
-	assert_true(ranking->crowded);
 	for (u32 i = 0; i < LARGE; i++) {
 		u32 client = LARGE - 1 - i, flows = 100 * (client + 1);
 
